@@ -1,0 +1,1 @@
+"""A file or an array becomes 8 kHz mono samples."""

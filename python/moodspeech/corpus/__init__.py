@@ -1,0 +1,1 @@
+"""Manifests, the feature store and batch extraction."""

@@ -1,0 +1,1 @@
+"""Classifiers, the two protocols, trained models and monitoring."""

@@ -1,0 +1,1 @@
+"""Figures, HTML, TextGrid and RTTM. Nothing is computed here."""

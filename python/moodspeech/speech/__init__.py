@@ -1,0 +1,1 @@
+"""One call becomes features, turns and a quality record."""

@@ -1,0 +1,1 @@
+"""Mixed models, intervals and permutations."""

@@ -1,0 +1,1 @@
+"""Assessments, labels and partitions."""

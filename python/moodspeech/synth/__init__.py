@@ -1,0 +1,1 @@
+"""Synthetic voices and studies with known truth."""

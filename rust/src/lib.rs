@@ -1,0 +1,9 @@
+//! The moodspeech engine: 8 kHz mono samples in, frame and segment features out.
+//!
+//! It opens no files and starts no threads. Callers bring their own threads, because a pool hangs after a fork.
+
+pub mod rhythm;
+pub mod signal;
+
+#[cfg(feature = "python")]
+mod python;

@@ -1,0 +1,1 @@
+//! Speech rhythm from the amplitude envelope.

@@ -1,0 +1,90 @@
+//! A recording as the engine reads it: 8 kHz mono, full scale ±1, its mean removed.
+
+/// The only sample rate inside the engine.
+pub const RATE_HZ: usize = 8000;
+
+const PCM_SCALE: f32 = 1.0 / 32768.0;
+
+/// Borrowed samples. 16-bit audio is converted a block at a time, so it is never copied whole.
+#[derive(Clone, Copy)]
+pub enum Samples<'a> {
+    Pcm(&'a [i16]),
+    Float(&'a [f32]),
+}
+
+/// Samples with their mean.
+#[derive(Clone, Copy)]
+pub struct Signal<'a> {
+    samples: Samples<'a>,
+    mean: f32,
+}
+
+impl<'a> Signal<'a> {
+    pub fn new(samples: Samples<'a>) -> Self {
+        // Both sums are exact for 16-bit values, so the two types give identical results.
+        let (sum, count) = match samples {
+            Samples::Pcm(pcm) => {
+                let chunk_sums = pcm.chunks(1 << 15).map(|chunk| chunk.iter().map(|&x| i32::from(x)).sum::<i32>());
+                (chunk_sums.map(f64::from).sum::<f64>() * f64::from(PCM_SCALE), pcm.len())
+            }
+            Samples::Float(floats) => {
+                let mut sums = [0.0; 16];
+                for chunk in floats.chunks(sums.len()) {
+                    sums.iter_mut().zip(chunk).for_each(|(sum, &x)| *sum += f64::from(x));
+                }
+                (sums.iter().sum(), floats.len())
+            }
+        };
+        Self { samples, mean: (sum / count.max(1) as f64) as f32 }
+    }
+
+    pub fn len(&self) -> usize {
+        match self.samples {
+            Samples::Pcm(pcm) => pcm.len(),
+            Samples::Float(floats) => floats.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Fills `out` with the samples from `start` on. Positions outside the recording read as 0.
+    #[inline(always)]
+    pub fn read(&self, start: isize, out: &mut [f32]) {
+        let first = start.clamp(0, self.len() as isize) as usize;
+        let (before, rest) = out.split_at_mut(((-start).max(0) as usize).min(out.len()));
+        let (inside, after) = rest.split_at_mut(rest.len().min(self.len() - first));
+        before.fill(0.0);
+        after.fill(0.0);
+        match self.samples {
+            Samples::Pcm(pcm) => {
+                for (y, &x) in inside.iter_mut().zip(&pcm[first..]) {
+                    *y = f32::from(x) * PCM_SCALE - self.mean;
+                }
+            }
+            Samples::Float(floats) => {
+                for (y, &x) in inside.iter_mut().zip(&floats[first..]) {
+                    *y = x - self.mean;
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_centred_samples_and_pads_with_zeros() {
+        let signal = Signal::new(Samples::Pcm(&[8192, 16384, 24576]));
+        let mut out = [9.0; 6];
+        signal.read(-2, &mut out);
+        assert_eq!(out, [0.0, 0.0, -0.25, 0.0, 0.25, 0.0]);
+        for start in [-100, 100] {
+            signal.read(start, &mut out);
+            assert_eq!(out, [0.0; 6]);
+        }
+    }
+}
