@@ -1,0 +1,27 @@
+"""Stretches of time, as (n, 2) arrays of starts and ends in seconds."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Intervals: TypeAlias = NDArray[np.float64]
+
+
+def lengths_s(intervals: Intervals) -> NDArray[np.float64]:
+    return intervals[:, 1] - intervals[:, 0]
+
+
+def gaps_s(intervals: Intervals) -> NDArray[np.float64]:
+    """From each end to the next start, to the microsecond: 0.7 - 0.2 must not count as under 0.5."""
+    return np.round(intervals[1:, 0] - intervals[:-1, 1], 6)
+
+
+def merge(intervals: Intervals, under_s: float = 1e-6) -> Intervals:
+    """Sort, and join intervals less than `under_s` apart: by default, those that touch or overlap."""
+    if len(intervals) == 0:
+        return intervals
+    ordered = intervals[np.argsort(intervals[:, 0])]
+    ordered[:, 1] = np.maximum.accumulate(ordered[:, 1])
+    apart = gaps_s(ordered) >= under_s
+    return np.column_stack([ordered[np.r_[True, apart], 0], ordered[np.r_[apart, True], 1]])
