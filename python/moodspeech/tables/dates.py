@@ -1,0 +1,163 @@
+"""Dates and times as people and spreadsheets spell them. Day and month are never guessed."""
+
+import re
+import unicodedata
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from typing import TypeAlias
+from zoneinfo import ZoneInfo, available_timezones
+
+import pandas as pd
+from dateutil import parser
+
+from moodspeech.errors import OptionError
+from moodspeech.tables.numbers import BLANKS
+from moodspeech.tables.read import Table, shorten
+
+Zones: TypeAlias = "str | pd.Series[str] | None"
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+_THREE_NUMBERS = re.compile(r"(?:[^\W\d]+\.?,? )?(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)\.?(.*)")
+_OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(\d{1,2})(?::?(\d\d))?", re.IGNORECASE)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_YEARS = range(1950, 2100)
+
+
+def parse_times(
+    table: Table, column: str, *, order: str | None = None, zones: Zones = None
+) -> "pd.Series[pd.Timestamp]":
+    """A column as local wall-clock times without a zone; NaT where empty.
+
+    `order` settles dates such as 03/04/2024 when no other row does. `zones` is one zone, or one per row with "" for
+    unknown. A time with a UTC offset is moved into its zone; any other is taken to be local already.
+    """
+    return _local(table, column, _moments(table, column, order), zones)
+
+
+def parse_dates(
+    table: Table, column: str, *, order: str | None = None, zones: Zones = None
+) -> "pd.Series[pd.Timestamp]":
+    """As `parse_times`, but the local calendar date, at midnight."""
+    moments = _moments(table, column, order)
+    # Databases export a plain date as midnight UTC, which must not slip to the day before.
+    if all(moment.time() == time() for moment in moments.values()):
+        moments = {row: moment.replace(tzinfo=None) for row, moment in moments.items()}
+    return _local(table, column, moments, zones).dt.normalize()
+
+
+def find_zone(name: str) -> tzinfo:
+    """The zone with an IANA name in any letter case, or an offset such as UTC-5."""
+    if (offset := _OFFSET.fullmatch(name)) and int(offset[2]) <= 14 and int(offset[3] or 0) < 60:
+        return timezone(int(f"{offset[1]}1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        for known in available_timezones():
+            if known.casefold() == name.casefold().replace(" ", "_"):
+                return ZoneInfo(known)
+    raise OptionError(f"{shorten(name)} is not a time zone. Use a name such as America/Detroit, or UTC-5.")
+
+
+def _moments(table: Table, column: str, order: str | None) -> dict[int, datetime]:
+    if order not in (None, *DATE_ORDERS):
+        raise OptionError(f"{order!r} is not a date order. Use one of {', '.join(DATE_ORDERS)}.")
+    cells = table.cells[column]
+    texts = {
+        row: unicodedata.normalize("NFKC", text)
+        for row, text in zip(cells.index, cells, strict=True)
+        if text.lower() not in BLANKS
+    }
+    numeric = {row: match for row, text in texts.items() if (match := _THREE_NUMBERS.fullmatch(text))}
+    order = order or _infer_order(table, column, numeric)
+    moments = {}
+    for row, text in texts.items():
+        if row in numeric:
+            day = _date(numeric[row], order)
+            moment = _parse(f"{day}{numeric[row][5]}") if day else None
+        else:
+            moment = _parse(text)
+        if moment is None or moment.year not in _YEARS:
+            how = f" in the order {order}" if row in numeric else ""
+            remedy = "Write it as 2024-03-31, or delete the row if it holds no data."
+            raise table.error(row, column, f"{shorten(text)} is not a date{how}. {remedy}")
+        moments[row] = moment
+    return moments
+
+
+def _date(match: re.Match[str], order: str) -> date | None:
+    fields = dict(zip(order, (int(match[1]), int(match[3]), int(match[4])), strict=True))
+    year = fields["y"] if fields["y"] > 99 else fields["y"] + (2000 if fields["y"] < 70 else 1900)
+    try:
+        return date(year, fields["m"], fields["d"])
+    except ValueError:
+        return None
+
+
+def _infer_order(table: Table, column: str, numeric: dict[int, re.Match[str]]) -> str:
+    """The one order under which every date exists."""
+    # 24/03/18 may start with its year, but only if that field varies no more than the last.
+    year_first = len({match[1] for match in numeric.values()}) <= len({match[4] for match in numeric.values()})
+    orders = DATE_ORDERS if year_first else DATE_ORDERS[:2]
+    readings = {order: {row: _date(match, order) for row, match in numeric.items()} for order in orders}
+    fitting = [order for order in orders if all(readings[order].values())]
+    if not fitting:  # the caller then names the first row that breaks the commonest order
+        return max(orders, key=lambda order: sum(map(bool, readings[order].values())))
+    for row, match in numeric.items():
+        if len(days := sorted({str(readings[order][row]) for order in fitting})) > 1:
+            raise table.error(
+                row,
+                column,
+                f"day and month cannot be told apart: {shorten(match[0])} may be {' or '.join(days)}, "
+                f"and no other row settles it. Pass --date-order {' or '.join(fitting)}, or write dates as 2024-03-31.",
+            )
+    return fitting[0]
+
+
+def _parse(text: str) -> datetime | None:
+    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
+    if re.fullmatch(r"1\d{9}(\d{3}|\.\d+)?", text):  # Unix time, in seconds or milliseconds
+        return datetime.fromtimestamp(int(text[:10]), UTC)
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        pass
+    # Without a month name or a leading year, dateutil would guess the order.
+    if len(text) > 80 or not re.match(r"\d{4}[-/.]|\d{8}|[^:]*[A-Za-z]{3}", text):
+        return None
+    text = re.sub(r"(?:UTC|GMT)(?=[+-])", "", text)  # dateutil reads GMT+2 as two hours behind
+    try:
+        # It also fills in what is absent, so a whole date is one that two defaults agree on.
+        first, second = (parser.parse(text, default=datetime(2000 + n, n, n), tzinfos=_fixed_offset) for n in (1, 3))
+    except (ValueError, OverflowError):
+        return None
+    return first if first.date() == second.date() else None
+
+
+def _fixed_offset(name: str | None, offset_s: int | None) -> tzinfo | None:
+    """An abbreviation such as EST comes without an offset, and says that the time is local already."""
+    return None if offset_s is None else timezone(timedelta(seconds=offset_s))
+
+
+def _local(table: Table, column: str, moments: dict[int, datetime], zones: Zones) -> "pd.Series[pd.Timestamp]":
+    names = zones.to_dict() if isinstance(zones, pd.Series) else dict.fromkeys(moments, zones)
+    found = {zones: find_zone(zones)} if isinstance(zones, str) and zones else {}
+    only_utc = not any(moment.utcoffset() for moment in moments.values())
+    local = {}
+    for row, moment in moments.items():
+        name = names[row]
+        if name and name not in found:
+            try:
+                found[name] = find_zone(name)
+            except OptionError as error:
+                raise table.error(row, "timezone", str(error)) from error
+        if moment.tzinfo and name:
+            moment = moment.astimezone(found[name])
+        elif moment.tzinfo and only_utc:
+            raise table.error(
+                row,
+                column,
+                f"{shorten(table.cells[column][row])} is in UTC, so its local date is unknown. "
+                "Add a timezone column or pass --timezone, with a name such as America/Detroit or UTC.",
+            )
+        local[row] = moment.replace(tzinfo=None)
+    return pd.Series(pd.DatetimeIndex(list(local.values())).as_unit("us"), list(local)).reindex(table.cells.index)

@@ -1,0 +1,42 @@
+"""Numbers as people type them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from moodspeech.tables.read import Table, shorten
+
+BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", ".", "-", "\u2013", "\u2014")
+_THOUSANDS_GAP = "([0-9])[ '\u2019]([0-9]{3})"
+_PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
+_POINT_STYLE = r"[+-]?(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]*)?(?:e[+-]?[0-9]+)?"
+_COMMA_STYLE = r"[+-]?(?:[0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]*)?(?:e[+-]?[0-9]+)?"
+
+
+def parse_numbers(
+    table: Table, column: str, *, missing: Sequence[str | float] = (), remedy: str = "Correct it, or leave it empty."
+) -> "pd.Series[float]":
+    """A column as finite floats, with a decimal point or comma. Blanks and the `missing` codes become NaN."""
+    cells = table.cells[column]
+    text = cells.str.normalize("NFKC").str.lower().str.replace("\u2212", "-")
+    codes = [str(code).strip().lower() for code in missing]
+    text = text[~text.isin([*BLANKS, *codes])].str.replace(_THOUSANDS_GAP, r"\1\2", regex=True)
+
+    with_point, with_comma = text.str.fullmatch(_POINT_STYLE), text.str.fullmatch(_COMMA_STYLE)
+    has_comma = text.str.contains(",", regex=False)
+    # 1,234 fits both styles; the rest of the column must tell which is meant.
+    if (has_comma & ~with_point).any():
+        text = text.mask(with_comma, text.str.replace(".", "").str.replace(",", "."))
+    elif has_comma.any():
+        if with_comma.all():
+            row = text.index[has_comma][0]
+            problem = f"the comma in {shorten(cells[row])} may mark decimals or thousands. Use a decimal point."
+            raise table.error(row, column, problem)
+        text = text.mask(with_point, text.str.replace(",", ""))
+
+    values = text.where(text.str.fullmatch(_PLAIN)).astype("float64")
+    bad = values.index[~np.isfinite(values)]
+    if len(bad):
+        raise table.error(bad[0], column, f"{shorten(cells[bad[0]])} is not a number. {remedy}")
+    return values.mask(values.isin(pd.to_numeric(pd.Series(codes), errors="coerce"))).reindex(cells.index)

@@ -1,0 +1,195 @@
+"""CSV and Excel files as people save them, read to text cells."""
+
+import csv
+import io
+import os
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TypeAlias
+
+import charset_normalizer
+import pandas as pd
+import python_calamine
+
+from moodspeech.errors import TableError
+from moodspeech.tables.write import FORMULA_START
+
+TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Row: TypeAlias = tuple[int, list[str]]
+Names: TypeAlias = Mapping[str, Sequence[str]]
+
+HEADER_SEARCH_ROWS = 100
+SEPARATORS = ",;\t|"
+# An open guess mistakes a short Western sheet for Baltic or Chinese, which changes the ids in it.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PADDING = " \t\r\n\xa0\u200b\u202f\u3000\ufeff"
+_GUARDED = re.compile(f"'{FORMULA_START}")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Stripped text cells, "" where empty. The index holds each row's number in the source."""
+
+    name: str
+    cells: pd.DataFrame
+
+    def error(self, row: object, column: str, problem: str) -> TableError:
+        """An error that points at one cell."""
+        return TableError(f"{self.name}, row {row}, column {column}: {problem}")
+
+
+def read_table(
+    source: TableSource,
+    required: Sequence[str],
+    *,
+    optional: Sequence[str] = (),
+    names: Names | None = None,
+    worksheet: str | None = None,
+    remedy: str = "Rename the columns.",
+) -> Table:
+    """Read a CSV file, a workbook or a DataFrame.
+
+    The header is the row that holds the `required` columns, whatever their case, spacing and punctuation. Those and
+    the `optional` ones get our spelling; other columns keep theirs. `names` lists, best first, the headings that
+    count as a column in place of its own name. `remedy` ends the message about a missing column.
+    """
+    wanted = {column: (names or {}).get(column, (column,)) for column in (*required, *optional)}
+    if isinstance(source, pd.DataFrame):
+        name, parts = "the table", {"": _frame_rows(source)}
+    else:
+        name, data = os.fspath(source), _read_bytes(Path(source))
+        if data.startswith(WORKBOOK_SIGNATURES):
+            parts = _workbook_rows(name, data, worksheet)
+        else:
+            parts = {"": _csv_rows(name, data, wanted)}
+
+    headers = {title: _best_header(rows, wanted) for title, rows in parts.items() if rows}
+    if not headers:
+        raise TableError(f"{name} is empty. Save or export it again.")
+    complete = [title for title, (_, found) in headers.items() if set(required) <= set(found)]
+    if len(complete) > 1:
+        raise TableError(f"{name}: the worksheets {', '.join(complete)} all hold such a table. Save one by itself.")
+    title = complete[0] if complete else max(headers, key=lambda title: len(headers[title][1]))
+    position, found = headers[title]
+    if not complete:
+        absent = " or ".join(repr(wanted[column][0]) for column in required if column not in found)
+        seen = shorten(", ".join(filter(None, parts[title][position][1])), 200)
+        raise TableError(f"{name} has no column {absent}; its columns seem to be {seen}. {remedy}")
+    return Table(name, _cells(name, parts[title][position:], found))
+
+
+def column_key(heading: str) -> str:
+    """What is left of a heading without case, spacing and punctuation: "HAM-D " and "hamd" are one column."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading).casefold())
+
+
+def shorten(text: str, length: int = 60) -> str:
+    """A user's text, quoted and cut to fit a message."""
+    return repr(text if len(text) <= length else text[:length] + "...")
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise TableError(f"{path}: {error.strerror}. Give the path of a CSV or Excel file.") from error
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))  # spreadsheets hold the id 12 as 12.0
+    text = str(value).strip(_PADDING)
+    return text[1:] if _GUARDED.match(text) else text
+
+
+def _frame_rows(frame: pd.DataFrame) -> list[Row]:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index()
+    values = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
+    return [(number, [_text(value) for value in row]) for number, row in enumerate([list(frame.columns), *values])]
+
+
+def _workbook_rows(name: str, data: bytes, worksheet: str | None) -> dict[str, list[Row]]:
+    try:
+        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        if worksheet is not None and worksheet not in book.sheet_names:
+            raise TableError(f"{name} has no worksheet {worksheet!r}. Choose from {', '.join(book.sheet_names)}.")
+        titles = book.sheet_names if worksheet is None else [worksheet]
+        grids = {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in titles}
+    except python_calamine.CalamineError as error:
+        raise TableError(f"{name} is not a readable workbook ({error}). Save it again, without a password.") from error
+    return {
+        title: [(number, [_text(value) for value in row]) for number, row in enumerate(grid, 1)]
+        for title, grid in grids.items()
+    }
+
+
+def _csv_rows(name: str, data: bytes, wanted: Names) -> list[Row]:
+    decoded = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1e9).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise TableError(f"{name} is not text in an encoding we read. Save it as CSV UTF-8, or as an Excel workbook.")
+
+    def split(separator: str, strict: bool) -> Iterator[Row]:
+        number = 0
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+        try:
+            for number, row in enumerate(reader, 1):
+                yield number, [_text(value) for value in row]
+        except csv.Error as error:
+            if strict:
+                problem = f"a quotation mark is unclosed or misplaced, or a cell is too long ({error})"
+                raise TableError(f"{name}, row {number + 1}: {problem}. Correct the row.") from error
+
+    def columns_found(separator: str) -> int:
+        return len(_best_header(list(islice(split(separator, strict=False), HEADER_SEARCH_ROWS)), wanted)[1])
+
+    return list(split(max(SEPARATORS, key=columns_found), strict=True)) if text.strip() else []
+
+
+def _best_header(rows: list[Row], wanted: Names) -> tuple[int, dict[str, list[int]]]:
+    """The position of the first row with the most wanted columns, and where in it each of them stands."""
+    best: tuple[int, dict[str, list[int]]] = (next((i for i, (_, row) in enumerate(rows) if any(row)), 0), {})
+    for position, (_, row) in enumerate(rows[:HEADER_SEARCH_ROWS]):
+        keys = [column_key(cell) for cell in row]
+        found = {}
+        for column, headings in wanted.items():
+            key = next((key for key in map(column_key, headings) if key in keys), None)
+            if key is not None:
+                found[column] = [place for place, other in enumerate(keys) if other == key]
+        if len(found) > len(best[1]):
+            best = position, found
+    return best
+
+
+def _cells(name: str, rows: list[Row], found: dict[str, list[int]]) -> pd.DataFrame:
+    (header_number, header), *body = rows
+    columns: dict[str, int] = {}
+    for column, places in found.items():
+        if len(places) > 1:
+            raise TableError(f"{name}, row {header_number}: two columns are called {header[places[0]]!r}. Rename one.")
+        columns[column] = places[0]
+    taken = set(columns.values())
+    for place, heading in enumerate(header):
+        if heading and place not in taken:
+            columns[f"{heading}_{place + 1}" if heading in columns else heading] = place
+
+    # Files that were pasted together repeat the header.
+    body = [(number, row) for number, row in body if any(row) and row != header and row != ["```"]]
+    if body and next(filter(None, body[-1][1])).casefold().rstrip(":") in ("total", "totals"):
+        body.pop()
+    width = len(header)
+    for number, row in body:
+        if any(row[width:]):
+            raise TableError(
+                f"{name}, row {number}: {len(row)} cells stand under {width} column names. "
+                "Put quotation marks around any value that holds the separator, such as a decimal comma."
+            )
+        row.extend([""] * (width - len(row)))
+    ordered = sorted(columns.items(), key=lambda item: item[1])
+    cells = {column: [row[place] for _, row in body] for column, place in ordered}
+    return pd.DataFrame(cells, index=pd.Index([number for number, _ in body], dtype="int64"), dtype="str")
