@@ -115,7 +115,8 @@ def talk(
 
         def through_syllables(shares: list[float], levels: list[ArrayLike]) -> Floats:
             knots_s = starts_s[:, None] + lengths_s[:, None] * shares
-            return np.interp(times_s, knots_s.ravel(), np.column_stack(np.broadcast_arrays(*levels)).ravel(), 0, 0)
+            heights = np.column_stack(np.broadcast_arrays(*levels))
+            return np.asarray(np.interp(times_s, knots_s.ravel(), heights.ravel(), left=0, right=0))
 
         peak = 10 ** (0.15 * stress - 0.15 * progress)
         murmur = np.where(consonant == "nasal", 0.3 * peak, 0)
@@ -186,8 +187,8 @@ def _responses(f1_hz: Floats, f2_hz: Floats, phases: int) -> NDArray[np.float32]
     s = 1j * hz
     spectra = s / (s + 150) ** 2 * np.exp(-2 * np.pi * s * _LEAD / RATE_HZ)  # glottal flow, radiated by the lips
     spectra = spectra * np.sin(np.pi / 2 * np.clip((RATE_HZ / 2 - hz) / 600, 0, 1)) ** 2
-    upper = [(2650.0, 170), (3500.0, 250), (4500.0, 300), (5500.0, 400)]
-    for centre_hz, width_hz in [(f1_hz[:, None], 90), (f2_hz[:, None], 120), *upper]:
+    centres_hz = np.broadcast_arrays(f1_hz[:, None], f2_hz[:, None], 2650, 3500, 4500, 5500)
+    for centre_hz, width_hz in zip(centres_hz, [90, 120, 170, 250, 300, 400], strict=True):
         spectra = spectra * centre_hz**2 / (s**2 + width_hz * s + centre_hz**2)
     fine = np.fft.irfft(spectra, _RESPONSE * phases).astype(np.float32)
     fine /= np.sqrt((fine**2).sum(axis=1, keepdims=True) / phases)
@@ -222,7 +223,7 @@ def _record(
         sound *= rms / np.sqrt(np.square(sound).sum() / (speaking_s * RATE_HZ))
     white = _noise(len(sound) + 2, rng)
     room = (white[2:] + 0.6 * white[1:-1] + 0.3 * white[:-2]) / 1.45**0.5
-    samples = (sound + room * (rms * 10 ** (-snr_db / 20))).astype(np.float32)
+    samples = np.asarray(sound + room * (rms * 10 ** (-snr_db / 20)), np.float32)
     if sample_rate == RATE_HZ:
         return samples
     import soxr

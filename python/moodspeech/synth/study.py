@@ -1,0 +1,114 @@
+"""A synthetic study: calls, their manifest and weekly ratings, with a planted but imperfect effect of mood.
+
+It exercises the software. Real moods are far harder to hear.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import soundfile
+
+from moodspeech.synth.voice import RATE_HZ, Talk, talk
+from moodspeech.tables.write import write_csv
+
+_FIRST_ASSESSMENT = datetime(2024, 1, 15, 14)
+_AROUSAL = {"euthymic": 0.0, "mixed": 0.0, "depressed": -1.0, "hypomanic": 1.0}
+_SCORE_RANGES = {  # HAMD, YMRS; each mood gets the same label under both papers' thresholds
+    "euthymic": ((0, 6), (0, 5)),
+    "depressed": ((11, 23), (0, 5)),
+    "hypomanic": ((0, 6), (11, 21)),
+    "mixed": ((11, 15), (11, 15)),
+}
+
+
+@dataclass(frozen=True)
+class _Speaker:
+    sex: str
+    pitch_hz: float
+    syllables_per_s: float
+    expressiveness: float
+    """How much of this person's mood reaches their voice."""
+
+
+def write_study(
+    folder: str | PathLike[str],
+    *,
+    participants: int = 6,
+    weeks: int = 12,
+    seed: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+) -> None:
+    """Write `calls.csv`, `assessments.csv` and `audio/P01/2024-01-15_1400.wav` onwards into `folder`.
+
+    Each week has an assessment call, a personal call that day and one the day before or after. As in a real study,
+    some are of no use: P02 has a week of mixed mood and P03 a call with no speech. P04 changes phone half way.
+    Every participant has each mood from 3 weeks on, and two weeks of each from 8 weeks on.
+    """
+    folder = Path(folder)
+    calls, ratings = [], []
+    for number in range(1, participants + 1):
+        rng, name = np.random.default_rng([seed, number]), f"P{number:02d}"
+        sex, pitch_hz = ("F", rng.uniform(180, 220)) if number % 2 else ("M", rng.uniform(100, 130))
+        speaker = _Speaker(sex, pitch_hz, rng.uniform(4.2, 4.8), rng.uniform(0.6, 1.3))
+        (folder / "audio" / name).mkdir(parents=True, exist_ok=True)
+        for week, mood in enumerate(_course(weeks, rng)):
+            assessed = _FIRST_ASSESSMENT + timedelta(weeks=week)
+            mood = "mixed" if number == 2 and week == weeks - 1 and weeks >= 12 else mood
+            hamd, ymrs = (int(rng.integers(low, high, endpoint=True)) for low, high in _SCORE_RANGES[mood])
+            ratings.append({"participant": name, "date": assessed.date().isoformat(), "hamd": hamd, "ymrs": ymrs})
+            new_phone = number == 4 and week >= weeks // 2
+            for index, (time, kind, duration_s, strength) in enumerate(_week_of_calls(assessed, rng)):
+                if (number, week, index) == (3, 1, 2):
+                    voice = talk(duration_s, speech_s=[])
+                else:
+                    voice = _speak(speaker, strength * _AROUSAL[mood], duration_s, 6.0 * new_phone, rng)
+                path = f"audio/{name}/{time:%Y-%m-%d_%H%M}.wav"
+                soundfile.write(folder / path, voice.samples, RATE_HZ, "PCM_16")
+                device = "phone B" if new_phone else "phone A"
+                calls.append((path, name, time.isoformat(), kind, speaker.sex, device))
+            if progress:
+                progress(len(ratings), participants * weeks)
+    write_csv(
+        pd.DataFrame(calls, columns=["path", "participant", "time", "kind", "sex", "device"]), folder / "calls.csv"
+    )
+    write_csv(pd.DataFrame(ratings), folder / "assessments.csv")
+
+
+def _course(weeks: int, rng: np.random.Generator) -> list[str]:
+    """A well spell, from which monitoring learns its baseline, then one episode of each kind."""
+    episode = max(1, weeks // 6, min(2, weeks // 4))
+    well = max(weeks - 2 * episode, 1)
+    before = (2 * well + 2) // 3
+    between = int(rng.integers((well - before + 1) // 2, well - before, endpoint=True))
+    first, second = rng.permutation(["depressed", "hypomanic"]).tolist()
+    course = ["euthymic"] * before + [first] * episode + ["euthymic"] * between + [second] * episode
+    return (course + ["euthymic"] * weeks)[:weeks]
+
+
+def _week_of_calls(assessed: datetime, rng: np.random.Generator) -> Iterator[tuple[datetime, str, float, float]]:
+    """Each call's time, kind, duration in seconds, and how strongly the rated mood shows in it."""
+    yield assessed, "assessment", rng.uniform(16, 22), 1.0
+    yield assessed + timedelta(minutes=int(rng.integers(60, 420))), "personal", rng.uniform(10, 14), 0.85
+    shift = timedelta(days=int(rng.choice([-1, 1])), minutes=int(rng.integers(-300, 420)))
+    yield assessed + shift, "personal", rng.uniform(10, 14), 0.7
+
+
+def _speak(speaker: _Speaker, arousal: float, duration_s: float, gain_db: float, rng: np.random.Generator) -> Talk:
+    """Arousal makes speech higher, livelier and faster, with shorter pauses. It leaves the recording level alone."""
+    shown = speaker.expressiveness * arousal + rng.normal(0, 0.35) + rng.normal(0, 0.35, 4)
+    return talk(
+        duration_s,
+        pitch_hz=speaker.pitch_hz * 2 ** (1.2 * shown[0] / 12),
+        intonation_st=2.0 * 1.3 ** shown[1],
+        syllables_per_s=speaker.syllables_per_s * 1.12 ** shown[2],
+        utterance_s=5.5,
+        pause_s=1.3 * 0.75 ** shown[3],
+        level_db=rng.uniform(-34, -30) + gain_db,
+        snr_db=rng.uniform(28, 38),
+        seed=int(rng.integers(2**32)),
+    )
