@@ -2,18 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from functools import cache
 from typing import TypeAlias
 from zoneinfo import ZoneInfo, available_timezones
 
-import pandas as pd
-from dateutil import parser
-
 from moodspeech.errors import OptionError
-from moodspeech.tables.numbers import BLANKS
-from moodspeech.tables.read import Table, shorten
+from moodspeech.tables.read import BLANKS, Table, shorten
 
-Zones: TypeAlias = "str | pd.Series[str] | None"
+Zones: TypeAlias = str | Iterable[str] | None
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _THREE_NUMBERS = re.compile(r"(?:[^\W\d]+\.?,? )?(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)\.?(.*)")
@@ -22,10 +20,8 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _YEARS = range(1950, 2100)
 
 
-def parse_times(
-    table: Table, column: str, *, order: str | None = None, zones: Zones = None
-) -> "pd.Series[pd.Timestamp]":
-    """A column as local wall-clock times without a zone; NaT where empty.
+def parse_times(table: Table, column: str, *, order: str | None = None, zones: Zones = None) -> list[datetime | None]:
+    """A column as local wall-clock times without a zone; None where empty.
 
     `order` settles dates such as 03/04/2024 when no other row does. `zones` is one zone, or one per row with "" for
     unknown. A time with a UTC offset is moved into its zone; any other is taken to be local already.
@@ -33,17 +29,16 @@ def parse_times(
     return _local(table, column, _moments(table, column, order), zones)
 
 
-def parse_dates(
-    table: Table, column: str, *, order: str | None = None, zones: Zones = None
-) -> "pd.Series[pd.Timestamp]":
-    """As `parse_times`, but the local calendar date, at midnight."""
+def parse_dates(table: Table, column: str, *, order: str | None = None, zones: Zones = None) -> list[date | None]:
+    """As `parse_times`, but the local calendar date."""
     moments = _moments(table, column, order)
     # Databases export a plain date as midnight UTC, which must not slip to the day before.
     if all(moment.time() == time() for moment in moments.values()):
         moments = {row: moment.replace(tzinfo=None) for row, moment in moments.items()}
-    return _local(table, column, moments, zones).dt.normalize()
+    return [moment.date() if moment else None for moment in _local(table, column, moments, zones)]
 
 
+@cache
 def find_zone(name: str) -> tzinfo:
     """The zone with an IANA name in any letter case, or an offset such as UTC-5."""
     if (offset := _OFFSET.fullmatch(name)) and int(offset[2]) <= 14 and int(offset[3] or 0) < 60:
@@ -60,10 +55,9 @@ def find_zone(name: str) -> tzinfo:
 def _moments(table: Table, column: str, order: str | None) -> dict[int, datetime]:
     if order not in (None, *DATE_ORDERS):
         raise OptionError(f"{order!r} is not a date order. Use one of {', '.join(DATE_ORDERS)}.")
-    cells = table.cells[column]
     texts = {
         row: unicodedata.normalize("NFKC", text)
-        for row, text in zip(cells.index, cells, strict=True)
+        for row, text in zip(table.rows, table.columns[column], strict=True)
         if text.lower() not in BLANKS
     }
     numeric = {row: match for row, text in texts.items() if (match := _THREE_NUMBERS.fullmatch(text))}
@@ -124,6 +118,8 @@ def _parse(text: str) -> datetime | None:
     # Without a month name or a leading year, dateutil would guess the order.
     if len(text) > 80 or not re.match(r"\d{4}[-/.]|\d{8}|[^:]*[A-Za-z]{3}", text):
         return None
+    from dateutil import parser
+
     text = re.sub(r"(?:UTC|GMT)(?=[+-])", "", text)  # dateutil reads GMT+2 as two hours behind
     try:
         # It also fills in what is absent, so a whole date is one that two defaults agree on.
@@ -138,26 +134,22 @@ def _fixed_offset(name: str | None, offset_s: int | None) -> tzinfo | None:
     return None if offset_s is None else timezone(timedelta(seconds=offset_s))
 
 
-def _local(table: Table, column: str, moments: dict[int, datetime], zones: Zones) -> "pd.Series[pd.Timestamp]":
-    names = zones.to_dict() if isinstance(zones, pd.Series) else dict.fromkeys(moments, zones)
-    found = {zones: find_zone(zones)} if isinstance(zones, str) and zones else {}
+def _local(table: Table, column: str, moments: dict[int, datetime], zones: Zones) -> list[datetime | None]:
+    if isinstance(zones, str) and zones:
+        find_zone(zones)  # a wrong option is no fault of a row
+    names = [zones or ""] * len(table.rows) if zones is None or isinstance(zones, str) else zones
     only_utc = not any(moment.utcoffset() for moment in moments.values())
-    local = {}
-    for row, moment in moments.items():
-        name = names[row]
-        if name and name not in found:
-            try:
-                found[name] = find_zone(name)
-            except OptionError as error:
-                raise table.error(row, "timezone", str(error)) from error
-        if moment.tzinfo and name:
-            moment = moment.astimezone(found[name])
-        elif moment.tzinfo and only_utc:
-            raise table.error(
-                row,
-                column,
-                f"{shorten(table.cells[column][row])} is in UTC, so its local date is unknown. "
-                "Add a timezone column or pass --timezone, with a name such as America/Detroit or UTC.",
-            )
-        local[row] = moment.replace(tzinfo=None)
-    return pd.Series(pd.DatetimeIndex(list(local.values())).as_unit("us"), list(local)).reindex(table.cells.index)
+    local = []
+    for row, text, name in zip(table.rows, table.columns[column], names, strict=True):
+        moment = moments.get(row)
+        try:
+            zone = find_zone(name) if name else None
+        except OptionError as error:
+            raise table.error(row, "timezone", str(error)) from error
+        if moment and moment.tzinfo:
+            if zone is None and only_utc:
+                remedy = "Add a timezone column or pass --timezone, with a name such as America/Detroit or UTC."
+                raise table.error(row, column, f"{shorten(text)} is in UTC, so its local date is unknown. {remedy}")
+            moment = (moment.astimezone(zone) if zone else moment).replace(tzinfo=None)
+        local.append(moment)
+    return local

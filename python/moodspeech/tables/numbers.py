@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from moodspeech.tables.read import Table, shorten
+from moodspeech.tables.read import BLANKS, Table, shorten
 
-BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", ".", "-", "\u2013", "\u2014")
 _THOUSANDS_GAP = "([0-9])[ '\u2019]([0-9]{3})"
 _PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
 _POINT_STYLE = r"[+-]?(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]*)?(?:e[+-]?[0-9]+)?"

@@ -7,21 +7,24 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import charset_normalizer
-import pandas as pd
-import python_calamine
 
 from moodspeech.errors import TableError
 from moodspeech.tables.write import FORMULA_START
 
-TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+if TYPE_CHECKING:
+    import pandas as pd
+
+TableSource: TypeAlias = Union[str, os.PathLike[str], "pd.DataFrame"]
 Row: TypeAlias = tuple[int, list[str]]
 Names: TypeAlias = Mapping[str, Sequence[str]]
 
+BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", ".", "-", "\u2013", "\u2014")
 HEADER_SEARCH_ROWS = 100
 SEPARATORS = ",;\t|"
 # An open guess mistakes a short Western sheet for Baltic or Chinese, which changes the ids in it.
@@ -33,10 +36,18 @@ _GUARDED = re.compile(f"'{FORMULA_START}")
 
 @dataclass(frozen=True)
 class Table:
-    """Stripped text cells, "" where empty. The index holds each row's number in the source."""
+    """Stripped text cells, "" where empty, and each row's number in the source."""
 
     name: str
-    cells: pd.DataFrame
+    rows: list[int]
+    columns: dict[str, list[str]]
+
+    @cached_property
+    def cells(self) -> "pd.DataFrame":
+        """The same as a DataFrame, indexed by row number."""
+        import pandas as pd  # late: it takes longer to import than a short manifest takes to extract
+
+        return pd.DataFrame(self.columns, index=pd.Index(self.rows, dtype="int64"), dtype="str")
 
     def error(self, row: object, column: str, problem: str) -> TableError:
         """An error that points at one cell."""
@@ -59,7 +70,7 @@ def read_table(
     count as a column in place of its own name. `remedy` ends the message about a missing column.
     """
     wanted = {column: (names or {}).get(column, (column,)) for column in (*required, *optional)}
-    if isinstance(source, pd.DataFrame):
+    if not isinstance(source, str | os.PathLike):
         name, parts = "the table", {"": _frame_rows(source)}
     else:
         name, data = os.fspath(source), _read_bytes(Path(source))
@@ -80,7 +91,7 @@ def read_table(
         absent = " or ".join(repr(wanted[column][0]) for column in required if column not in found)
         seen = shorten(", ".join(filter(None, parts[title][position][1])), 200)
         raise TableError(f"{name} has no column {absent}; its columns seem to be {seen}. {remedy}")
-    return Table(name, _cells(name, parts[title][position:], found))
+    return _table(name, parts[title][position:], found)
 
 
 def column_key(heading: str) -> str:
@@ -107,7 +118,7 @@ def _text(value: object) -> str:
     return text[1:] if _GUARDED.match(text) else text
 
 
-def _frame_rows(frame: pd.DataFrame) -> list[Row]:
+def _frame_rows(frame: "pd.DataFrame") -> list[Row]:
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
     values = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
@@ -115,6 +126,8 @@ def _frame_rows(frame: pd.DataFrame) -> list[Row]:
 
 
 def _workbook_rows(name: str, data: bytes, worksheet: str | None) -> dict[str, list[Row]]:
+    import python_calamine
+
     try:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         if worksheet is not None and worksheet not in book.sheet_names:
@@ -166,7 +179,7 @@ def _best_header(rows: list[Row], wanted: Names) -> tuple[int, dict[str, list[in
     return best
 
 
-def _cells(name: str, rows: list[Row], found: dict[str, list[int]]) -> pd.DataFrame:
+def _table(name: str, rows: list[Row], found: dict[str, list[int]]) -> Table:
     (header_number, header), *body = rows
     columns: dict[str, int] = {}
     for column, places in found.items():
@@ -192,4 +205,4 @@ def _cells(name: str, rows: list[Row], found: dict[str, list[int]]) -> pd.DataFr
         row.extend([""] * (width - len(row)))
     ordered = sorted(columns.items(), key=lambda item: item[1])
     cells = {column: [row[place] for _, row in body] for column, place in ordered}
-    return pd.DataFrame(cells, index=pd.Index([number for number, _ in body], dtype="int64"), dtype="str")
+    return Table(name, [number for number, _ in body], cells)
