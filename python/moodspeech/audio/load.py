@@ -1,51 +1,85 @@
 """A file or an array becomes 8 kHz mono samples."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
+from moodspeech.audio.arrays import array_stream
+from moodspeech.audio.channels import Channel, Choice, Survey, parse_channel, take
+from moodspeech.audio.files import Result, decode
+from moodspeech.audio.stream import RATE_HZ, Stream
+from moodspeech.audio.track import Audio, Track
 from moodspeech.errors import AudioError
 
-RATE_HZ = 8000
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Audio:
-    """One side of a recording, ready for analysis."""
-
-    samples: NDArray[np.int16] | NDArray[np.float32]
-    duration_s: float
-    source_rate_hz: float
-    clipped_share: float
-    flags: tuple[str, ...] = ()
-
+__all__ = ["RATE_HZ", "Audio", "Channel", "Source", "load", "load_channels"]
 
 Source: TypeAlias = str | os.PathLike[str] | NDArray[Any] | Audio
-Channel: TypeAlias = int | str | None
 
 
 def load(source: Source, sample_rate: float | None = None, channel: Channel = None) -> Audio:
-    """Read a recording or an array as 8 kHz mono."""
+    """Read a recording, or an array with its `sample_rate` in Hz, as 8 kHz mono.
+
+    A file's format and rate come from its content. `channel` counts from 1, or is "left", "right" or
+    "mix". It is needed only when the channels carry different sounds.
+
+    Example:
+        audio = load("call.m4a", channel="left")
+    """
     if isinstance(source, Audio):
         return source
-    if isinstance(source, str | os.PathLike):
-        import soundfile
+    choice = parse_channel(channel)
+    if choice is None:
+        found = _read(source, sample_rate, _speaker)
+        if isinstance(found, Audio):
+            return found
+        choice = found
+    return _read(source, sample_rate, partial(_chosen, choices=[choice]))[0]
 
-        source, sample_rate = soundfile.read(
-            source, dtype="int16" if soundfile.info(source).subtype == "PCM_16" else "float32"
-        )
-    if sample_rate is None:
-        raise AudioError("An array has no sample rate. Pass sample_rate, in Hz.")
-    data = np.asarray(source)
-    if data.ndim == 2:
-        data = data[:, int(channel or 1) - 1]
-    duration_s = len(data) / sample_rate
-    if data.dtype != np.int16 or sample_rate != RATE_HZ:
-        import soxr
 
-        data = (data / 32768 if data.dtype == np.int16 else data).astype(np.float32)
-        data = data if sample_rate == RATE_HZ else soxr.resample(data, sample_rate, RATE_HZ)
-    return Audio(np.ascontiguousarray(data), duration_s, sample_rate, 0.0)
+def load_channels(source: Source, sample_rate: float | None = None) -> tuple[Audio, ...]:
+    """Read every channel, decoding the recording once."""
+    if isinstance(source, Audio):
+        return (source,)
+    return _read(source, sample_rate, lambda stream: _chosen(stream, list(range(stream.channels))))
+
+
+def _read(source: Source, sample_rate: float | None, consume: Callable[[Stream], Result]) -> Result:
+    """Run `consume` on the source's stream, and put the source's name on any error."""
+    path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+    try:
+        return consume(array_stream(source, sample_rate)) if path is None else decode(path, consume)
+    except AudioError as error:
+        raise AudioError(f"{'The array' if path is None else path}: {error}") from None
+    except OSError as error:
+        raise AudioError(f"{path}: {error.strerror or error}. Check the path and its permissions.") from None
+
+
+def _chosen(stream: Stream, choices: list[Choice]) -> tuple[Audio, ...]:
+    for choice in choices:
+        if choice != "mix" and choice >= stream.channels:
+            raise AudioError(f"it has {stream.channels} channel(s), so no channel {choice + 1}. Count from 1.")
+    tracks = [Track(stream.rate_hz) for _ in choices]
+    for block in stream.blocks:
+        for track, choice in zip(tracks, choices, strict=True):
+            track.add(take(block, choice))
+    return tuple(track.finish(stream.flags) for track in tracks)
+
+
+def _speaker(stream: Stream) -> Audio | int:
+    """The speaker's audio or, if the opening misled us, the channel to read instead.
+
+    Keeping every channel until the end would double the time and memory of each stereo file.
+    """
+    if stream.channels == 1:
+        return _chosen(stream, [0])[0]
+    survey, track = Survey(stream.rate_hz), Track(stream.rate_hz)
+    guess = None
+    for block in stream.blocks:
+        survey.add(block)
+        guess = survey.liveliest() if guess is None else guess
+        track.add(take(block, guess))
+    speaker = survey.speaker()
+    return track.finish(stream.flags) if speaker == guess else speaker

@@ -1,0 +1,34 @@
+"""AMR sends nothing but a marker during pauses. FFmpeg's decoder rejects those frames, which would cut the pauses."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+FRAME_S = 0.02
+# Bytes per frame, header included, by frame type (RFC 4867): the speech modes, then the silence descriptor.
+_FRAME_BYTES = {"amrnb": (13, 14, 16, 18, 20, 21, 27, 32, 6), "amrwb": (18, 24, 33, 37, 41, 47, 51, 59, 61, 6)}
+CODECS = tuple(_FRAME_BYTES)
+
+
+def split_frames(packet: bytes, codec: str) -> Iterator[bytes | None]:
+    """Each 20 ms frame of a packet: its bytes if it holds speech, and None if it is a pause or is cut off."""
+    sizes = _FRAME_BYTES[codec]
+    start = 0
+    while start < len(packet):
+        kind = packet[start] >> 3 & 15
+        end = start + (sizes[kind] if kind < len(sizes) else 1)
+        yield packet[start:end] if kind < len(sizes) - 1 and end <= len(packet) else None
+        start = end
+
+
+def comfort_noise(recent: NDArray[np.float32], count: int, rng: np.random.Generator) -> NDArray[np.float32]:
+    """Noise with the level and colour of the quietest of the `recent` frames, given as (frames, samples).
+
+    The encoder sends a few frames of background before each pause, for this purpose. Digital silence
+    instead would make that background stand out like speech.
+    """
+    background = recent[np.argmin(np.einsum("ij,ij->i", recent, recent))]
+    white = rng.standard_normal(count + len(background) - 1, np.float32)
+    noise: NDArray[np.float32] = np.convolve(white, background / len(background) ** 0.5, "valid")
+    return noise

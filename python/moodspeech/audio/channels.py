@@ -1,0 +1,120 @@
+"""Which channel holds the speaker. Channels are picked, never averaged: an inverted copy would cancel."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moodspeech.audio.stream import Block
+from moodspeech.errors import AudioError, OptionError
+
+Channel: TypeAlias = int | str | None
+"""1, 2, ..., "left", "right" or "mix". None takes the only channel with a sound of its own."""
+Choice: TypeAlias = int | Literal["mix"]
+"""A column of the blocks, counted from 0, or their mean."""
+
+_WINDOW_S = 0.1
+_PROBES_PER_WINDOW = 100
+_MAX_EXCERPTS = 5
+_MAX_DELAY_S = 0.005
+# Power ratios. A second voice stands 10 dB above what the first explains; hiss and cross-talk lie
+# 20 dB under the first; nothing 50 dB under it counts.
+_STANDS_OUT, _FAINT, _INAUDIBLE = 10.0, 1e-2, 1e-5
+_MIN_OWN_WINDOWS = 4
+_MIN_LIKENESS = 0.5
+
+
+def parse_channel(channel: Channel) -> Choice | None:
+    """Turn what the user wrote into a `Choice`."""
+    text = "" if channel is None else str(channel).strip().lower()
+    if not text:
+        return None
+    if text == "mix":
+        return "mix"
+    number = {"left": "1", "l": "1", "right": "2", "r": "2"}.get(text, text.removesuffix(".0"))
+    if not number.isdecimal() or int(number) < 1:
+        raise OptionError(f"{channel!r} is not a channel. Use 1 or left, 2 or right, a higher number, or mix.")
+    return int(number) - 1
+
+
+def take(block: Block, choice: Choice) -> Block:
+    """One channel of a block, or the mean of all."""
+    if block.shape[1] == 1:
+        return block[:, 0]
+    if choice != "mix":
+        return block[:, choice]
+    weight = 1 / block.shape[1] / (2**15 if block.dtype == np.int16 else 1)
+    mixed: Block = block @ np.full(block.shape[1], weight, np.float32)
+    return mixed
+
+
+class Survey:
+    """Watches the blocks go by, keeping each channel's power per 100 ms and a few loud excerpts."""
+
+    def __init__(self, rate_hz: float) -> None:
+        self._window = round(_WINDOW_S * rate_hz)
+        self._max_delay = round(_MAX_DELAY_S * rate_hz)
+        self._powers: list[NDArray[np.float64]] = []
+        self._excerpts: list[tuple[float, Block]] = []
+
+    def add(self, block: Block) -> None:
+        count = len(block) // self._window
+        if not count and self._powers:
+            return
+        windows = block[: count * self._window].reshape(count, self._window, -1) if count else block[None]
+        # A level needs only a sample of the samples, and all of them would cost more than the engine does.
+        probes = windows[:, :: max(windows.shape[1] // _PROBES_PER_WINDOW - 1, 1)].transpose(0, 2, 1)
+        with np.errstate(all="ignore"):  # a channel that is not taken may hold anything
+            power = np.nan_to_num(probes.astype(np.float32, order="C").var(axis=2), posinf=0).astype(np.float64)
+        self._powers.append(power)
+        total = power.sum(axis=1)
+        if count:
+            self._excerpts.append((total.max(), windows[total.argmax()].copy()))
+            self._excerpts = sorted(self._excerpts, key=lambda excerpt: -excerpt[0])[:_MAX_EXCERPTS]
+
+    def liveliest(self) -> int:
+        """The first channel whose level varies about as much as any. A steady hum may be louder than speech."""
+        if not self._powers:
+            return 0
+        power = np.concatenate(self._powers)
+        liveliness = power.std(axis=0) + _FAINT * power.mean(axis=0)
+        return int(np.argmax(liveliness >= liveliness.max() / 2))
+
+    def speaker(self) -> int:
+        """The liveliest channel, provided that the others are silent or carry the same sound."""
+        main = self.liveliest()
+        if not self._excerpts:
+            return main
+        power = np.concatenate(self._powers).T
+        for other in range(len(power)):
+            if other != main and self._differs(power, main, other):
+                first, second = sorted((main + 1, other + 1))
+                raise AudioError(
+                    f"channels {first} and {second} carry different sounds, probably two speakers. Name the patient's "
+                    f"with --channel {first} or --channel {second}, in the manifest's channel column, or with "
+                    "channel= in Python; mix averages them."
+                )
+        return main
+
+    def _differs(self, power: NDArray[np.float64], main: int, other: int) -> bool:
+        if not power[other].any():
+            return False
+        loud = power[main] >= power[main].mean() * (1 - 1e-9)
+        level = power[main, loud].mean()
+        gain = np.median(power[other, loud] / power[main, loud])
+        background = min(np.quantile(power[other], 0.1), _FAINT * level)
+        # An echo of the main channel lingers into the next window.
+        explained = gain * (power[main] + _FAINT * np.roll(power[main], 1)) + background
+        own = power[other] > np.maximum(_STANDS_OUT * explained, _INAUDIBLE * level)
+        if np.count_nonzero(own) >= _MIN_OWN_WINDOWS:
+            return True
+        return bool(gain > _FAINT and self._likeness(main, other) < _MIN_LIKENESS)
+
+    def _likeness(self, main: int, other: int) -> float:
+        """The typical peak correlation of the excerpts, whatever the polarity or the distance between microphones."""
+        pairs = np.stack([excerpt[:, [main, other]].T for _, excerpt in self._excerpts]).astype(np.float64)
+        pairs -= pairs.mean(axis=2, keepdims=True)
+        spectra = np.fft.rfft(pairs)
+        correlation = np.abs(np.fft.irfft(spectra[:, 0] * spectra[:, 1].conj()))
+        peaks = np.roll(correlation, self._max_delay, axis=1)[:, : 2 * self._max_delay + 1].max(axis=1)
+        return float(np.median(peaks / np.maximum(np.linalg.norm(pairs, axis=2).prod(axis=1), 1e-30)))

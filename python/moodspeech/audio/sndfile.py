@@ -1,0 +1,63 @@
+"""Decoding with libsndfile, which unlike PyAV fills a whole block without returning to Python."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import soundfile
+
+from moodspeech.audio.stream import BLOCK_FRAMES, Block, Stream, UndecodedError, check_limits
+
+_FITS_INT16 = re.compile("PCM_(16|S8|U8)|[UA]LAW|GSM610|.*ADPCM")
+# libsndfile shortens a cut file's length to fit, and says so only in its log.
+_CUT_SHORT = re.compile(r"^\s*(?:SSND|Data Size|data|riff)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE)
+_UNKNOWN_FRAMES = 2**63 - 1
+_TAG_BYTES = 512
+
+
+class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
+    def seekable(self) -> bool:
+        # Otherwise soundfile seeks after every read, which restarts the MP3 and Opus decoders with a click.
+        return False
+
+
+@contextmanager
+def open_stream(descriptor: int, head: bytes, flags: set[str]) -> Iterator[Stream]:
+    """Decode an open file that starts with `head`. Raises `UndecodedError` rather than give part of it."""
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    try:
+        # libsndfile closes a descriptor that it cannot read even when told not to, so it gets its own.
+        with _Sequential(os.dup(descriptor)) as sound:
+            if sound.frames == _UNKNOWN_FRAMES:
+                raise UndecodedError("its length is not stated")
+            check_limits(sound.samplerate, sound.channels, sound.frames)
+            if _is_cut_short(sound, head):
+                flags.add("truncated")
+            yield Stream(sound.samplerate, sound.channels, _blocks(sound, descriptor), flags)
+    except soundfile.LibsndfileError as error:
+        raise UndecodedError(error.error_string) from error
+
+
+def _is_cut_short(sound: _Sequential, head: bytes) -> bool:
+    if sound.format == "NIST":
+        count = re.search(rb"sample_count -i (\d+)", head)
+        return count is not None and int(count[1]) > sound.frames
+    if sound.format == "OGG":
+        return "lacks an end-of-stream bit" in sound.extra_info
+    sizes = _CUT_SHORT.findall(sound.extra_info) if sound.format in ("AIFF", "AU", "CAF", "W64") else []
+    return any(int(stated) > int(real) for stated, real in sizes)
+
+
+def _blocks(sound: _Sequential, descriptor: int) -> Iterator[Block]:
+    dtype = np.int16 if _FITS_INT16.fullmatch(sound.subtype) else np.float32
+    for first in range(0, sound.frames, BLOCK_FRAMES):
+        block = np.empty((min(BLOCK_FRAMES, sound.frames - first), sound.channels), dtype)
+        if len(sound.read(out=block)) < len(block):
+            raise UndecodedError("it holds less than it states")
+        yield block
+    # libsndfile stops at the length it guessed for an MP3, and after the first link of a chained Ogg file.
+    unread_bytes = os.fstat(descriptor).st_size - os.lseek(descriptor, 0, os.SEEK_CUR)
+    if sound.format in ("MP3", "OGG") and unread_bytes > _TAG_BYTES:
+        raise UndecodedError("it holds more than it states")
