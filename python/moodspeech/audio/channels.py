@@ -32,9 +32,15 @@ def parse_channel(channel: Channel) -> Choice | None:
     if text == "mix":
         return "mix"
     number = {"left": "1", "l": "1", "right": "2", "r": "2"}.get(text, text.removesuffix(".0"))
-    if not number.isdecimal() or int(number) < 1:
+    if not number.isdecimal() or len(number) > 3 or int(number) < 1:
         raise OptionError(f"{channel!r} is not a channel. Use 1 or left, 2 or right, a higher number, or mix.")
     return int(number) - 1
+
+
+def channel_name(channel: Channel) -> str | None:
+    """One spelling for each channel: "1", "2", ... or "mix"."""
+    choice = parse_channel(channel)
+    return str(choice + 1) if isinstance(choice, int) else choice
 
 
 def take(block: Block, choice: Choice) -> Block:

@@ -14,7 +14,7 @@ from moodspeech.audio.stream import BLOCK_FRAMES, Block, Stream, check_limits
 from moodspeech.errors import AudioError
 
 # Left to itself, FFmpeg also follows playlists to other files and to the network.
-_FORMATS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav"
+_FORMATS = "aac,aiff,amr,asf,au,caf,flac,gsm,matroska,mov,mp3,nistsphere,ogg,w64,wav"
 # The length of other formats is a guess from the bit rate.
 _STATES_LENGTH = ("flac", "matroska", "mov", "nistsphere", "ogg")
 # Recorders stamp packets by the wall clock; a smaller step than this is their jitter.
@@ -57,7 +57,9 @@ class _Timeline:
         self.codec.thread_count = 1
         self.is_amr = self.codec.name in amr.CODECS
         self.rate_hz, self.channels = self.codec.sample_rate, self.codec.channels
-        self.tick_s = float(self.track.time_base or 0)
+        # FLAC counts samples, whatever rate FFmpeg read from stray bytes before the first frame.
+        is_flac = container.format.name == "flac" and self.rate_hz
+        self.tick_s = 1 / self.rate_hz if is_flac else float(self.track.time_base or 0)
         self.origin = self.track.start_time or 0
         self.end_s = 0.0
         self.stated_s = self._stated_s()
@@ -111,6 +113,7 @@ class _Timeline:
 
     def _frames(self) -> Iterator[tuple[float, av.AudioFrame]]:
         packets = bad_packets = 0
+        origin = None
         for packet in self.container.demux(self.track):
             packets += 1
             try:
@@ -120,8 +123,10 @@ class _Timeline:
                 self.flags.add("damaged")
                 continue
             for frame in frames:
-                pts = frame.pts
-                yield 0.0 if pts is None else (pts - self.origin) * self.tick_s, frame
+                pts = frame.pts or 0
+                if origin is None:  # a decoder's own delay is no gap
+                    origin = self.origin if bad_packets else pts
+                yield (pts - origin) * self.tick_s, frame
         if 4 * bad_packets > packets:
             raise AudioError(f"{bad_packets} of its {packets} packets are damaged. Copy it from the recorder again.")
 

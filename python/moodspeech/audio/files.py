@@ -41,7 +41,7 @@ def decode(path: str, consume: Callable[[Stream], Result]) -> Result:
             from moodspeech.audio import sndfile
 
             try:
-                with sndfile.open_stream(file.fileno(), head, set(flags)) as stream:
+                with sndfile.open_stream(file.fileno(), head, flags) as stream:
                     return consume(stream)
             except UndecodedError:
                 pass

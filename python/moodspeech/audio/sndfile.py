@@ -46,7 +46,7 @@ def _is_cut_short(sound: _Sequential, head: bytes) -> bool:
         return count is not None and int(count[1]) > sound.frames
     if sound.format == "OGG":
         return "lacks an end-of-stream bit" in sound.extra_info
-    sizes = _CUT_SHORT.findall(sound.extra_info) if sound.format in ("AIFF", "AU", "CAF", "W64") else []
+    sizes = _CUT_SHORT.findall(sound.extra_info) if sound.format in ("AIFF", "AU", "W64") else []
     return any(int(stated) > int(real) for stated, real in sizes)
 
 

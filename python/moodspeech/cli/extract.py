@@ -1,0 +1,96 @@
+"""`moodspeech extract`: recordings to a feature store."""
+
+import os
+import signal
+import sys
+import time
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from moodspeech.cli.console import progress
+
+if TYPE_CHECKING:
+    from moodspeech.corpus.batch import Extraction
+
+SOME_FAILED, INTERRUPTED = 3, 130
+_FAILURES_SHOWN = 10
+
+
+@click.command("extract")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option("-o", "--output", "store", required=True, metavar="STORE", help="The store's folder, new or existing.")
+@click.option(
+    "--features",
+    metavar="SETS",
+    help="Any of acoustic,invariant,rhythm,dialogue.  [default: the store's, or acoustic]",
+)
+@click.option(
+    "--segmentation",
+    type=click.Choice(["speech", "literal"]),
+    help="literal is the paper's percentile rule alone.  [default: the store's, or speech]",
+)
+@click.option(
+    "--channel", metavar="C", help="The patient's channel where no manifest gives it: 1, 2, left, right, mix."
+)
+@click.option("--pattern", help="Take columns from paths, as in '{participant}/{time:%Y-%m-%d_%H%M}*'.")
+@click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read dates such as 03/04/2024.")
+@click.option("--timezone", metavar="ZONE", help="The participants' zone, for times in UTC; such as America/Detroit.")
+@click.option("--prune", is_flag=True, help="Delete the store's calls that are not among these inputs.")
+@click.option("-j", "--jobs", type=int, metavar="N", help="Calls at a time.  [default: one per core]")
+@click.option("--shard", metavar="I/N", help="Do share I of N; all N may write to the store at once.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+def command(inputs: tuple[str, ...], store: str, **options: Any) -> None:
+    """Extract features from recordings into a store.
+
+    INPUT is audio files, folders, or a manifest (CSV or Excel) with the columns path, participant and time.
+    A rerun does only what is new, changed or failed. The exit code is 3 if any recording failed.
+    """
+    started_s = time.monotonic()
+    from moodspeech.corpus.batch import extract_corpus
+
+    # Job schedulers send SIGTERM at the time limit.
+    former_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with progress("Extracting") as advance:
+            result = extract_corpus(inputs, store, progress=advance, **options)
+    except KeyboardInterrupt:
+        click.echo("Stopped. Finished calls are kept: run the same command to go on.", err=True)
+        os._exit(INTERRUPTED)  # a plain exit would wait for the threads to finish their files
+    finally:
+        signal.signal(signal.SIGTERM, former_handler)
+    _print_summary(result, time.monotonic() - started_s)
+    if result.failures:
+        sys.exit(SOME_FAILED)
+
+
+def _print_summary(result: "Extraction", elapsed_s: float) -> None:
+    def listed(counts: Counter[str]) -> str:
+        return ", ".join(f"{count} {name}" for name, count in counts.most_common())
+
+    audio = f"{result.audio_s / 3600:.1f} h" if result.audio_s >= 3600 else f"{result.audio_s / 60:.1f} min"
+    done = f"{result.statuses.total()} ({listed(result.statuses)}), {audio} of audio in {elapsed_s:.1f} s"
+    for label, value in (
+        ("Store", result.path),
+        ("Calls processed", done if result.statuses else "0"),
+        ("Flags", listed(result.flags)),
+        ("Already in the store", result.unchanged),
+        ("Details updated", result.edited),
+        ("Removed", result.removed),
+        ("Duplicates of other calls (see duplicate_of)", result.duplicates),
+        ("Without participant or time (use a manifest or --pattern)", result.unlabelled),
+        ("Not audio", result.ignored and f"{len(result.ignored)}, such as {result.ignored[0]}"),
+    ):
+        if value:
+            click.echo(_printable(f"{label}: {value}"))
+    for reason in sorted(result.failures)[:_FAILURES_SHOWN]:
+        click.echo(_printable(f"Failed: {reason}"), err=True)
+    if len(result.failures) > _FAILURES_SHOWN:
+        more = len(result.failures) - _FAILURES_SHOWN
+        click.echo(f"{more} more failed. For every reason, run `moodspeech export --table calls`.", err=True)
+
+
+def _printable(text: str) -> str:
+    """A file's name may hold terminal codes, or bytes that are not text."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

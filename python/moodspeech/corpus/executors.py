@@ -1,0 +1,36 @@
+"""Threads on this machine or workers on a cluster, behind one interface."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from moodspeech.errors import OptionError
+
+
+@contextmanager
+def threads(jobs: int | None) -> Iterator[Executor]:
+    """One thread per core that we may use, unless `jobs` says otherwise. The engine releases the GIL."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    pool = ThreadPoolExecutor(jobs or cores)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # after Ctrl-C, a ten-hour file must not hold us up
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Executor]:
+    """The workers of a running Dask scheduler."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise OptionError("--scheduler needs Dask. Install it with `pip install 'dask[distributed]'`.") from None
+    try:
+        client = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise OptionError(
+            f"No Dask scheduler answers at {address} ({error}). Give the address that `dask scheduler` printed."
+        ) from None
+    with client:
+        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]

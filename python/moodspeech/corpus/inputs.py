@@ -1,0 +1,118 @@
+"""Files, folders and manifests become one list of inputs."""
+
+import hashlib
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from moodspeech.audio.channels import Channel, channel_name
+from moodspeech.corpus.manifest import MANIFEST_SUFFIXES, read_manifest
+from moodspeech.corpus.pattern import PathPattern
+from moodspeech.errors import OptionError
+from moodspeech.tables.read import TableSource
+
+# In a folder, a file with one of these endings gets a row even if it is broken. Any other must look like audio.
+_AUDIO_SUFFIX = re.compile(
+    r"\.(3g[ap2]p?|aac|aif[cf]?|amr|au|awb|caf|flac|gsm|m4a|mka|mp[34]|og[ag]|opus|rf64|sph|w64|wav|webm|wma)$", re.I
+)
+_AUDIO_START = re.compile(
+    rb"(RIF[FX]|RF64)....WAVE|FORM....AIF|....ftyp(M4A|3gp|mp4|isom)|#!AMR|OggS|fLaC|ID3|NIST_1A|\x1aE\xdf\xa3|\.snd"
+    rb"|\xff[\xe2\xe3\xf1-\xf3\xf9-\xfb]",
+    re.DOTALL,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """A recording, and what the user said about it."""
+
+    call_id: str
+    path: str
+    details: dict[str, Any]
+    """Only the columns that were given: the others keep what the store has."""
+    problem: str = ""
+
+
+def gather(
+    sources: Iterable[TableSource],
+    *,
+    channel: Channel = None,
+    pattern: str | None = None,
+    date_order: str | None = None,
+    timezone: str | None = None,
+) -> tuple[list[Input], list[str]]:
+    """The inputs, and the files in folders that were passed over as not audio."""
+    default_channel = channel_name(channel)
+    path_pattern = None if pattern is None else PathPattern(pattern, timezone)
+    listed: list[tuple[str, dict[str, Any]]] = []
+    found: dict[str, None] = {}
+    ignored = []
+    for source in sources:
+        path = Path(source) if isinstance(source, str | os.PathLike) else None
+        if path and path.is_dir():
+            for file in _walk(path.resolve(), set()):
+                if _is_audio(file):
+                    found[file] = None
+                else:
+                    ignored.append(file)
+        elif path is None or path.suffix.lower() in MANIFEST_SUFFIXES:
+            listed += read_manifest(source, date_order, timezone)
+        else:
+            found[str(path.parent.resolve() / path.name)] = None
+
+    # A manifest lists a file twice when each channel is a participant.
+    seen: Counter[str] = Counter()
+    inputs = []
+    for file, details in listed:
+        seen[file] += 1
+        inputs.append(Input(_call_id(file, seen[file]), file, details))
+    inputs += [_described(file, path_pattern) for file in found if file not in seen]
+    if not inputs:
+        raise OptionError("No recordings were found. Name audio files, a folder that holds some, or a manifest.")
+    if path_pattern and all(item.problem for item in inputs):
+        raise OptionError(inputs[0].problem)
+    for item in inputs:
+        if default_channel and not item.details.get("channel"):
+            item.details["channel"] = default_channel
+    return inputs, ignored
+
+
+def _call_id(path: str, occurrence: int) -> str:
+    # The letter keeps a spreadsheet from reading 12e34 as a number.
+    return "c" + hashlib.sha256(os.fsencode(f"{occurrence}:{path}")).hexdigest()[:16]
+
+
+def _described(path: str, pattern: PathPattern | None) -> Input:
+    try:
+        return Input(_call_id(path, 1), path, pattern.read(path) if pattern else {})
+    except OptionError as error:
+        return Input(_call_id(path, 1), path, {}, f"{path}: {error}")
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[str]:
+    """Every file but hidden ones, in a fixed order. Links to folders are followed once."""
+    if folder.resolve() in visited:
+        return
+    visited.add(folder.resolve())
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        yield str(folder)  # gets a failed row, rather than stopping the batch or vanishing
+        return
+    for entry in entries:
+        if not entry.name.startswith("."):
+            yield from _walk(Path(entry), visited) if os.path.isdir(entry) else [entry.path]  # noqa: PTH112
+
+
+def _is_audio(path: str) -> bool:
+    if _AUDIO_SUFFIX.search(path) or not Path(path).is_file():
+        return True
+    try:
+        with Path(path).open("rb") as file:
+            return bool(_AUDIO_START.match(file.read(12)))
+    except OSError:
+        return True
