@@ -1,0 +1,44 @@
+"""Features by name, one value per call."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from moodspeech.corpus.store import Store
+from moodspeech.errors import OptionError
+from moodspeech.speech.names import FEATURE_NAMES, MEASURE_NAMES
+from moodspeech.study.own_features import OWN
+
+
+def feature_sets(store: Store) -> dict[str, list[str]]:
+    """The columns of each set that the store holds. A table of the user's own features is the one set "own"."""
+    if OWN in store.settings.get("features", ()):
+        return {OWN: list(store.segments.columns.drop(["call_id", "start_s", "end_s"]))}
+    columns = {*store.calls, *store.segments}
+    sets = {**FEATURE_NAMES, "measures": MEASURE_NAMES}
+    return {name: list(names) for name, names in sets.items() if columns.issuperset(names)}
+
+
+def call_features(store: Store, features: str | Sequence[str]) -> pd.DataFrame:
+    """The named sets and columns, indexed like `store.calls`. A call gets the mean of its segments' values.
+
+    `duration_s` is the call's; that of the acoustic set becomes `segment_duration_s`.
+    """
+    sets = feature_sets(store)
+    columns: dict[str, str] = {}
+    for name in filter(None, map(str.strip, features.split(","))) if isinstance(features, str) else features:
+        if name in sets:
+            columns |= {f"segment_{column}" if column == "duration_s" else column: column for column in sets[name]}
+        elif any(name in table and table[name].dtype.kind in "fiu" for table in (store.calls, store.segments)):
+            columns[name] = name
+        else:
+            held = ", ".join(sets)
+            raise OptionError(
+                f"The store has no features called {name!r}. Extract them, or name a column or a set: {held}."
+            )
+    if not columns:
+        raise OptionError(f"No features were named. Name a column or a set: {', '.join(sets)}.")
+    per_segment = {column: name for name, column in columns.items() if name not in store.calls}
+    means = store.segments.groupby("call_id")[list(per_segment)].mean().rename(columns=per_segment)
+    values = store.calls[["call_id", *(name for name in columns if name in store.calls)]].join(means, on="call_id")
+    return values[list(columns)].astype("float64")
