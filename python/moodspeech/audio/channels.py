@@ -105,16 +105,13 @@ class Survey:
     def _differs(self, power: NDArray[np.float64], main: int, other: int) -> bool:
         if not power[other].any():
             return False
-        loud = power[main] >= power[main].mean() * (1 - 1e-9)
-        level = power[main, loud].mean()
-        gain = np.median(power[other, loud] / power[main, loud])
-        background = min(np.quantile(power[other], 0.1), _FAINT * level)
-        # An echo of the main channel lingers into the next window.
-        explained = gain * (power[main] + _FAINT * np.roll(power[main], 1)) + background
-        own = power[other] > np.maximum(_STANDS_OUT * explained, _INAUDIBLE * level)
-        if np.count_nonzero(own) >= _MIN_OWN_WINDOWS:
+        if _has_own_sound(power[other], power[main]):
             return True
-        return bool(gain > _FAINT and self._likeness(main, other) < _MIN_LIKENESS)
+        # The loudest few windows are passed over, since a dead channel may still click.
+        levels = np.sort(power[[main, other]])[:, -min(_MIN_OWN_WINDOWS, power.shape[1])]
+        if levels[1] <= _FAINT * levels[0]:
+            return False
+        return _has_own_sound(power[main], power[other]) or self._likeness(main, other) < _MIN_LIKENESS
 
     def _likeness(self, main: int, other: int) -> float:
         """The typical peak correlation of the excerpts, whatever the polarity or the distance between microphones."""
@@ -124,3 +121,17 @@ class Survey:
         correlation = np.abs(np.fft.irfft(spectra[:, 0] * spectra[:, 1].conj()))
         peaks = np.roll(correlation, self._max_delay, axis=1)[:, : 2 * self._max_delay + 1].max(axis=1)
         return float(np.median(peaks / np.maximum(np.linalg.norm(pairs, axis=2).prod(axis=1), 1e-30)))
+
+
+def _has_own_sound(power: NDArray[np.float64], reference: NDArray[np.float64]) -> bool:
+    """Whether a channel is at times much louder than a scaled copy of the reference plus steady noise."""
+    loud = reference >= reference.mean() * (1 - 1e-9)
+    level = reference[loud].mean()
+    if not level:
+        return True
+    gain = np.median(power[loud] / reference[loud])
+    background = min(np.quantile(power, 0.1), _FAINT * level)
+    # An echo lingers into the next window.
+    explained = gain * (reference + _FAINT * np.roll(reference, 1)) + background
+    own = power > np.maximum(_STANDS_OUT * explained, _INAUDIBLE * level)
+    return bool(np.count_nonzero(own) >= _MIN_OWN_WINDOWS)

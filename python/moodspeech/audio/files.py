@@ -13,10 +13,13 @@ from moodspeech.errors import AudioError
 
 Result = TypeVar("Result")
 _HEAD_BYTES = 1024
+_MAX_OGG_PAGE_BYTES = 65_307
 
 
 def decode(path: str, consume: Callable[[Stream], Result]) -> Result:
     """Run `consume` on the file's stream. It is called afresh if the first decoder gives up part way."""
+    if "\0" in path:
+        raise AudioError("it is not a possible file name. Check the path.")
     status = os.stat(path)  # noqa: PTH116 (a Path costs a tenth of reading a short call)
     if not stat.S_ISREG(status.st_mode):
         raise AudioError("it is a folder, pipe or device. Name one recording, or use `moodspeech extract`.")
@@ -36,6 +39,8 @@ def decode(path: str, consume: Callable[[Stream], Result]) -> Result:
                 "it is SPHERE with Shorten-compressed mu-law, which only LDC's sph2pipe decodes. "
                 "Convert it with `sph2pipe -p -f wav FILE.sph FILE.wav`."
             )
+        if head.startswith(b"OggS") and not _ends_ogg_stream(file, status.st_size):
+            flags.add("truncated")
         is_mp4 = head[4:8] == b"ftyp"
         if not (runs_past_header or is_mp4):
             from moodspeech.audio import sndfile
@@ -52,6 +57,13 @@ def decode(path: str, consume: Callable[[Stream], Result]) -> Result:
 
     with ffmpeg.open_stream(path, flags, to_end_of_file=runs_past_header) as stream:
         return consume(stream)
+
+
+def _ends_ogg_stream(file: BufferedReader, file_bytes: int) -> bool:
+    """Whether the last page says that it is the last. Ogg states no length that a cut file would fall short of."""
+    file.seek(max(file_bytes - _MAX_OGG_PAGE_BYTES, 0))
+    last_page = file.read().rpartition(b"OggS\0")[2]
+    return bool(last_page and last_page[0] & 4)
 
 
 def _require_mp4_index(file: BufferedReader, file_bytes: int) -> None:

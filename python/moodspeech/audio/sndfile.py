@@ -30,11 +30,11 @@ def open_stream(descriptor: int, head: bytes, flags: set[str]) -> Iterator[Strea
     try:
         # libsndfile closes a descriptor that it cannot read even when told not to, so it gets its own.
         with _Sequential(os.dup(descriptor)) as sound:
+            if _is_cut_short(sound, head):
+                flags.add("truncated")
             if sound.frames == _UNKNOWN_FRAMES:
                 raise UndecodedError("its length is not stated")
             check_limits(sound.samplerate, sound.channels, sound.frames)
-            if _is_cut_short(sound, head):
-                flags.add("truncated")
             yield Stream(sound.samplerate, sound.channels, _blocks(sound, descriptor), flags)
     except soundfile.LibsndfileError as error:
         raise UndecodedError(error.error_string) from error
@@ -44,8 +44,6 @@ def _is_cut_short(sound: _Sequential, head: bytes) -> bool:
     if sound.format == "NIST":
         count = re.search(rb"sample_count -i (\d+)", head)
         return count is not None and int(count[1]) > sound.frames
-    if sound.format == "OGG":
-        return "lacks an end-of-stream bit" in sound.extra_info
     sizes = _CUT_SHORT.findall(sound.extra_info) if sound.format in ("AIFF", "AU", "W64") else []
     return any(int(stated) > int(real) for stated, real in sizes)
 

@@ -52,7 +52,7 @@ class Track:
         """Take the next samples, as int16 or floats."""
         self._count += len(samples)
         check_limits(self._rate_hz, 1, self._count)
-        samples = np.require(samples, requirements="CA")
+        samples = np.require(samples, requirements=["C", "A"])
         self._inspect(samples)
         if self._resampler:
             # Scaling by a power of two is exact, so it can wait until there are fewer samples.

@@ -48,7 +48,13 @@ def calls_schema(features: Sequence[str]) -> pa.Schema:
 
 
 OWN_COLUMNS = frozenset(
-    [*calls_schema(CALL_SETS).names, "start_s", "end_s", *(name for key in SEGMENT_SETS for name in FEATURE_NAMES[key])]
+    [
+        *calls_schema(CALL_SETS).names,
+        "study_day",
+        "start_s",
+        "end_s",
+        *(name for key in SEGMENT_SETS for name in FEATURE_NAMES[key]),
+    ]
 )
 
 

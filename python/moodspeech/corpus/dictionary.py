@@ -1,6 +1,5 @@
 """What each exported column means."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -38,9 +37,10 @@ _COLUMNS = {
 }
 
 
-def data_dictionary(columns: Iterable[str], settings: dict[str, Any]) -> pd.DataFrame:
+def data_dictionary(columns: list[str], settings: dict[str, Any]) -> pd.DataFrame:
     """A row per column: its unit, its meaning, and the settings under which it was computed."""
-    rows = [(name, *_describe(name)) for name in columns]
+    is_segments = "start_s" in columns
+    rows = [(name, *(describe(name) if is_segments and name == "duration_s" else _describe(name))) for name in columns]
     table = pd.DataFrame(rows, columns=["column", "unit", "description"])
     return table.assign(engine_version=settings["engine_version"], segmentation=settings["segmentation"])
 

@@ -50,7 +50,7 @@ def export(
         else:
             with atomic_path(output) as partial, partial.open("wb") as file:
                 result.to_parquet(file, index=False)
-        write_csv(data_dictionary(result.columns, contents.settings), dictionary_path(output))
+        write_csv(data_dictionary(list(result.columns), contents.settings), dictionary_path(output))
     return result
 
 
