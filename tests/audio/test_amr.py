@@ -42,7 +42,7 @@ def test_a_packet_of_several_frames_keeps_the_speech_after_a_pause():
 def test_comfort_noise_follows_the_quietest_frame():
     rng = np.random.default_rng(0)
     recent = (rng.standard_normal((3, 160)) * [[1], [0.01], [1]]).astype(np.float32)
-    assert comfort_noise(recent, 80000, rng).std() == pytest.approx(recent[1].std(), rel=0.05)
+    assert comfort_noise(recent, 80000).std() == pytest.approx(recent[1].std(), rel=0.05)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)

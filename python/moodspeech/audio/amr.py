@@ -9,6 +9,9 @@ FRAME_S = 0.02
 # Bytes per frame, header included, by frame type (RFC 4867): the speech modes, then the silence descriptor.
 _FRAME_BYTES = {"amrnb": (13, 14, 16, 18, 20, 21, 27, 32, 6), "amrwb": (18, 24, 33, 37, 41, 47, 51, 59, 61, 6)}
 CODECS = tuple(_FRAME_BYTES)
+# The noise repeats, but far too slowly to have a pitch.
+_NOISE_SAMPLES = 8192
+_NOISE_PHASES = np.exp(2j * np.pi * np.random.default_rng(0).random(_NOISE_SAMPLES // 2 + 1))
 
 
 def split_frames(packet: bytes, codec: str) -> Iterator[bytes | None]:
@@ -22,13 +25,12 @@ def split_frames(packet: bytes, codec: str) -> Iterator[bytes | None]:
         start = end
 
 
-def comfort_noise(recent: NDArray[np.float32], count: int, rng: np.random.Generator) -> NDArray[np.float32]:
+def comfort_noise(recent: NDArray[np.float32], count: int) -> NDArray[np.float32]:
     """Noise with the level and colour of the quietest of the `recent` frames, given as (frames, samples).
 
     The encoder sends a few frames of background before each pause, for this purpose. Digital silence
     instead would make that background stand out like speech.
     """
     background = recent[np.argmin(np.einsum("ij,ij->i", recent, recent))]
-    white = rng.standard_normal(count + len(background) - 1, np.float32)
-    noise: NDArray[np.float32] = np.convolve(white, background / len(background) ** 0.5, "valid")
-    return noise
+    spectrum = np.abs(np.fft.rfft(background, _NOISE_SAMPLES)) * (_NOISE_SAMPLES / len(background)) ** 0.5
+    return np.resize(np.fft.irfft(spectrum * _NOISE_PHASES).astype(np.float32), count)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from moodspeech.audio.stream import BLOCK_FRAMES, RATE_HZ, Block, Stream, check_limits
+from moodspeech.audio.stream import Block, Stream, block_frames, check_limits
 from moodspeech.errors import AudioError
 
 _MAX_ARRAY_CHANNELS = 8
@@ -25,11 +25,10 @@ def array_stream(source: object, sample_rate: float | None) -> Stream:
     if not isinstance(sample_rate, int | float | np.integer | np.floating):
         raise AudioError(f"its sample rate is {sample_rate!r}. Pass the rate in Hz, such as sample_rate=8000.")
     array = _frames_by_channels(array)
-    check_limits(sample_rate, array.shape[1], len(array))
+    check_limits(float(sample_rate), array.shape[1], len(array))
     if array.dtype.name == "int32" and 0 < max(int(array.max(initial=0)), -int(array.min(initial=0))) <= 2**15:
         raise AudioError("it holds 16-bit values as int32, whose full scale is 2**31. Pass `array.astype('int16')`.")
-    is_ready = (sample_rate, array.shape[1]) == (RATE_HZ, 1) and array.dtype in (np.int16, np.float32)
-    step = max(len(array), 1) if is_ready else BLOCK_FRAMES
+    step = block_frames(float(sample_rate), array.shape[1], len(array))
     blocks = (to_full_scale(array[first : first + step]) for first in range(0, len(array), step))
     return Stream(float(sample_rate), array.shape[1], blocks)
 

@@ -64,7 +64,6 @@ class _Timeline:
         self.end_s = 0.0
         self.stated_s = self._stated_s()
         self.recent = np.zeros((1, 1), np.float32)
-        self.rng = np.random.default_rng(0)
 
     def _stated_s(self) -> float:
         name = self.container.format.name.split(",")[0]
@@ -99,8 +98,9 @@ class _Timeline:
                     f"its rate, channels or sample format change after {count / self.rate_hz:.1f} s. "
                     "Convert it with `ffmpeg -i FILE call.wav`."
                 ) from None
-            count += frame.samples
-            queued += frame.samples
+            length = frame.samples
+            count += length
+            queued += length
         if queued:
             yield self._drain(queue)
         if self.is_amr:
@@ -131,12 +131,14 @@ class _Timeline:
             raise AudioError(f"{bad_packets} of its {packets} packets are damaged. Copy it from the recorder again.")
 
     def _amr_frames(self) -> Iterator[tuple[float, av.AudioFrame]]:
+        name, decode = self.codec.name, self.codec.decode
         for packet in self.container.demux(self.track):
-            if packet.size and packet.pts is not None:
+            data = bytes(packet)
+            if data and packet.pts is not None:
                 self.end_s = max(self.end_s, (packet.pts - self.origin) * self.tick_s)
-            for speech in amr.split_frames(bytes(packet), self.codec.name):
+            for speech in amr.split_frames(data, name):
                 try:
-                    for frame in self.codec.decode(av.Packet(speech)) if speech else ():
+                    for frame in decode(packet if speech == data else av.Packet(speech)) if speech else ():
                         yield self.end_s, frame
                 except av.FFmpegError:
                     self.flags.add("damaged")
@@ -160,7 +162,7 @@ class _Timeline:
         for start in range(first, end, BLOCK_FRAMES):
             block = np.zeros((min(BLOCK_FRAMES, end - start), self.channels), np.int16 if as_int16 else np.float32)
             if self.is_amr:
-                block[:, 0] = amr.comfort_noise(self.recent, len(block), self.rng)
+                block[:, 0] = amr.comfort_noise(self.recent, len(block))
             else:
                 self.flags.add("gaps_filled")
             yield block

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import soundfile
 
-from moodspeech.audio.stream import BLOCK_FRAMES, Block, Stream, UndecodedError, check_limits
+from moodspeech.audio.stream import Block, Stream, UndecodedError, block_frames, check_limits
 
 _FITS_INT16 = re.compile("PCM_(16|S8|U8)|[UA]LAW|GSM610|.*ADPCM")
 # libsndfile shortens a cut file's length to fit, and says so only in its log.
@@ -50,8 +50,9 @@ def _is_cut_short(sound: _Sequential, head: bytes) -> bool:
 
 def _blocks(sound: _Sequential, descriptor: int) -> Iterator[Block]:
     dtype = np.int16 if _FITS_INT16.fullmatch(sound.subtype) else np.float32
-    for first in range(0, sound.frames, BLOCK_FRAMES):
-        block = np.empty((min(BLOCK_FRAMES, sound.frames - first), sound.channels), dtype)
+    step = block_frames(sound.samplerate, sound.channels, sound.frames)
+    for first in range(0, sound.frames, step):
+        block = np.empty((min(step, sound.frames - first), sound.channels), dtype)
         if len(sound.read(out=block)) < len(block):
             raise UndecodedError("it holds less than it states")
         yield block

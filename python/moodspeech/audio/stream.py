@@ -33,6 +33,11 @@ class Stream:
     flags: set[str] = field(default_factory=set)
 
 
+def block_frames(rate_hz: float, channels: int, frames: int) -> int:
+    """How much to read at once. 8 kHz mono is its own result, so one block saves copying it."""
+    return max(frames, 1) if (rate_hz, channels) == (RATE_HZ, 1) else BLOCK_FRAMES
+
+
 def check_limits(rate_hz: float, channels: int, frames: float) -> None:
     """Refuse a recording past the limits. Called on what a header claims, and again on what is decoded."""
     if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:

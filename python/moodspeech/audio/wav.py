@@ -8,7 +8,7 @@ from io import BufferedReader
 
 import numpy as np
 
-from moodspeech.audio.stream import BLOCK_FRAMES, RATE_HZ, Block, Stream, check_limits
+from moodspeech.audio.stream import Block, Stream, block_frames, check_limits
 from moodspeech.errors import AudioError
 
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
@@ -111,7 +111,7 @@ def pcm16_stream(file: BufferedReader, layout: Layout) -> Stream:
     """Read the samples straight into arrays: at 8 kHz mono, this one copy is all the decoding there is."""
     frames = layout.real_bytes // (2 * layout.channels)
     check_limits(layout.rate_hz, layout.channels, frames)
-    step = max(frames, 1) if (layout.rate_hz, layout.channels) == (RATE_HZ, 1) else BLOCK_FRAMES
+    step = block_frames(layout.rate_hz, layout.channels, frames)
 
     def blocks() -> Iterator[Block]:
         file.seek(layout.start)

@@ -13,6 +13,7 @@ from moodspeech.audio.channels import Channel, channel_name
 from moodspeech.corpus.manifest import MANIFEST_SUFFIXES, read_manifest
 from moodspeech.corpus.pattern import PathPattern
 from moodspeech.errors import OptionError
+from moodspeech.tables.dates import find_zone
 from moodspeech.tables.read import TableSource
 
 # In a folder, a file with one of these endings gets a row even if it is broken. Any other must look like audio.
@@ -47,6 +48,8 @@ def gather(
 ) -> tuple[list[Input], list[str]]:
     """The inputs, and the files in folders that were passed over as not audio."""
     default_channel = channel_name(channel)
+    if timezone:
+        find_zone(timezone)  # a wrong option is no fault of a manifest's row
     path_pattern = None if pattern is None else PathPattern(pattern, timezone)
     listed: list[tuple[str, dict[str, Any]]] = []
     found: dict[str, None] = {}

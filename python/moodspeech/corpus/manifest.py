@@ -1,6 +1,7 @@
 """A table with a row per recording."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +14,7 @@ from moodspeech.tables.dates import parse_times
 from moodspeech.tables.read import BLANKS, Table, TableSource, read_table, shorten
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
-_HEADINGS = {"path": ("path", "file", "filename"), "time": ("time", "datetime", "date")}
+_HEADINGS = {"path": ("path", "file", "filename"), "time": ("time", "datetime", "timestamp")}
 _KINDS = ("assessment", "personal")
 
 
@@ -22,7 +23,9 @@ def read_manifest(
 ) -> list[tuple[str, dict[str, Any]]]:
     """Each row's absolute path and its other columns. A mistake stops the run now, before hours of work."""
     remedy = "A manifest has the columns path, participant and time."
-    table = read_table(source, ["path"], optional=DETAILS, names=_HEADINGS, remedy=remedy)
+    table = read_table(source, ["path"], optional=(*DETAILS, "date"), names=_HEADINGS, remedy=remedy)
+    if "date" in table.columns:
+        _join_date_and_clock(table.columns)
     if not table.rows:
         raise TableError(f"{table.name} lists no recordings. Add a row for each.")
     folder = str((Path(source).parent if isinstance(source, str | os.PathLike) else Path()).resolve())
@@ -52,6 +55,14 @@ def read_manifest(
     if None in paths:
         raise table.error(table.rows[paths.index(None)], "path", "it is empty. Name the recording, or delete the row.")
     return [(path, {name: cells[index] for name, cells in columns.items()}) for index, path in enumerate(paths)]
+
+
+def _join_date_and_clock(columns: dict[str, list[str]]) -> None:
+    """Call logs often give the day in one column and the time of day in another."""
+    clocks = columns.get("time", [""] * len(columns["date"]))
+    if all(not clock or re.match(r"\d{1,2}:\d\d", clock) for clock in clocks):
+        days = (day.removesuffix(" 00:00:00") for day in columns.pop("date"))
+        columns["time"] = [day and f"{day} {clock}".strip() for day, clock in zip(days, clocks, strict=True)]
 
 
 def clean_kind(text: str) -> str:

@@ -1,0 +1,42 @@
+"""Small corpora of distinct synthetic calls."""
+
+import numpy as np
+import pandas as pd
+from builders.recordings import speech, write
+from moodspeech.corpus.store import read_store
+
+COMMAND = "from moodspeech.cli.main import main; main()"
+
+
+def call_samples(number):
+    """Two segments of speech. No two numbers give the same audio."""
+    voice = speech(
+        speech_s=((0.5, 5.0), (7.0, 11.5)), duration_s=12.0, seed=number % 3, pitch_hz=110 + 30 * (number % 3)
+    )
+    return np.r_[voice, voice[: number + 1]]
+
+
+def write_corpus(folder, count=4):
+    """Write audio/p0/0.wav and so on, and return the path of their manifest."""
+    rows = []
+    for number in range(count):
+        path = f"audio/p{number % 2}/{number}.wav"
+        write(folder / path, call_samples(number))
+        time = pd.Timestamp("2024-03-01 14:00") + pd.Timedelta(days=number)
+        rows.append({"path": path, "participant": f"00{number % 2}", "time": time.isoformat()})
+    pd.DataFrame(rows).to_csv(folder / "calls.csv", index=False)
+    return folder / "calls.csv"
+
+
+def edit_manifest(path, change):
+    change(pd.read_csv(path, dtype=str)).to_csv(path, index=False)
+
+
+def assert_same_store(path, expected_path):
+    """Equal tables, both through `read_store` and for a reader that knows only Parquet."""
+    store, expected = read_store(path), read_store(expected_path)
+    pd.testing.assert_frame_equal(store.calls, expected.calls, check_exact=True)
+    pd.testing.assert_frame_equal(store.segments, expected.segments, check_exact=True)
+    pd.testing.assert_frame_equal(pd.read_parquet(path / "calls.parquet")[store.calls.columns], expected.calls)
+    plain = [pd.read_parquet(path / "segments"), expected.segments]
+    pd.testing.assert_frame_equal(*(table.sort_values(["call_id", "start_s"], ignore_index=True) for table in plain))
