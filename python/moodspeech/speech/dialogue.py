@@ -54,7 +54,7 @@ def dialogue_features(turns: "Turns | pd.DataFrame", *, extras: bool = False) ->
     """Measure floor control, pauses, switches and turn lengths of the patient and the clinician.
 
     `turns` comes from `ms.turns`, or is a table of `start_s`, `end_s` and `speaker`. The result has the 20 values of
-    `DIALOGUE_NAMES`, followed with `extras` by the 8 of `EXTRA_NAMES`. A mean of nothing, or an SD of one value, is NaN.
+    `DIALOGUE_NAMES`, followed with `extras` by the 8 of `EXTRA_NAMES`. What cannot be measured is NaN.
 
     Example:
         ms.dialogue_features(ms.turns(given="interview.rttm"))["patient_floor_control"]

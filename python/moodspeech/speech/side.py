@@ -1,0 +1,43 @@
+"""One of an interview's two recordings, reduced to what finding turns needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moodspeech.audio.load import RATE_HZ, Audio
+from moodspeech.speech.frames import frames
+
+HOP_S = 0.01
+FIRST_CENTRE_S = 0.0125
+# Centred from about 400 to 2,900 Hz: these pass through any telephone line, and hold no mains hum.
+_BANDS = tuple(f"mel_{number:02d}" for number in range(3, 14))
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    samples: NDArray[np.int16] | NDArray[np.float32]
+    bands: NDArray[np.float32]
+    """(bands, frames): the power in the telephone band."""
+    speaking: NDArray[np.bool_]
+    """Per frame, whether there is speech: anyone's, however faint."""
+
+    def __len__(self) -> int:
+        return len(self.speaking)
+
+    def excerpt(self, start_s: float, count: int) -> NDArray[np.float64]:
+        """`count` samples from `start_s` on; those outside the recording are 0."""
+        return padded_slice(self.samples, round(start_s * RATE_HZ), count)
+
+
+def analyse(audio: Audio) -> Side:
+    found = frames(audio)
+    return Side(audio.samples, np.stack([found[band] ** 2 for band in _BANDS]), found["vad_binary"] > 0)
+
+
+def padded_slice(values: NDArray[np.int16] | NDArray[np.float32], first: int, count: int) -> NDArray[np.float64]:
+    """`count` values along the last axis from `first` on, with zeros for those that do not exist."""
+    result = np.zeros((*values.shape[:-1], count))
+    inside = values[..., max(first, 0) : max(first + count, 0)]
+    result[..., max(-first, 0) :][..., : inside.shape[-1]] = inside
+    return result
