@@ -9,23 +9,32 @@ from typing import TypeAlias
 from zoneinfo import ZoneInfo, available_timezones
 
 from moodspeech.errors import OptionError
-from moodspeech.tables.read import BLANKS, Table, shorten
+from moodspeech.tables.read import BLANKS, Table, column_key, shorten
 
 Zones: TypeAlias = str | Iterable[str] | None
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _THREE_NUMBERS = re.compile(r"(?:[^\W\d]+\.?,? )?(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)\.?(.*)")
+_CLOCK = re.compile(r"\d\d?:\d\d")
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(\d{1,2})(?::?(\d\d))?", re.IGNORECASE)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
-_YEARS = range(1950, 2100)
+_YEARS = range(1950, 2250)  # wide enough for dates that were shifted for privacy
 
 
 def parse_times(table: Table, column: str, *, order: str | None = None, zones: Zones = None) -> list[datetime | None]:
     """A column as local wall-clock times without a zone; None where empty.
 
     `order` settles dates such as 03/04/2024 when no other row does. `zones` is one zone, or one per row with "" for
-    unknown. A time with a UTC offset is moved into its zone; any other is taken to be local already.
+    unknown. A time with a UTC offset is moved into its zone; any other is taken to be local already. A time of
+    day by itself takes its date from the table's date column.
     """
+    days = next((cells for name, cells in table.columns.items() if name != column and column_key(name) == "date"), None)
+    if days:
+        joined = [
+            f"{day.removesuffix(' 00:00:00')} {clock}".strip() if not clock or _CLOCK.match(clock) else clock
+            for day, clock in zip(days, table.columns[column], strict=True)
+        ]
+        table = Table(table.name, table.rows, {column: joined})
     return _local(table, column, _moments(table, column, order), zones)
 
 
@@ -66,7 +75,9 @@ def _moments(table: Table, column: str, order: str | None) -> dict[int, datetime
     for row, text in texts.items():
         if row in numeric:
             day = _date(numeric[row], order)
-            moment = _parse(f"{day}{numeric[row][5]}") if day else None
+            clock = numeric[row][5]
+            clock = clock if ":" in clock else re.sub(r"(?<=\d)\.(?=\d)", ":", clock)  # 14.30
+            moment = _parse(f"{day}{clock}") if day else None
         else:
             moment = _parse(text)
         if moment is None or moment.year not in _YEARS:

@@ -71,6 +71,8 @@ def read_table(
     """
     wanted = {column: (names or {}).get(column, (column,)) for column in (*required, *optional)}
     if not isinstance(source, str | os.PathLike):
+        if not hasattr(source, "columns"):
+            raise TableError(f"A {type(source).__name__} is not a table. Pass a path or a DataFrame.")
         name, parts = "the table", {"": _frame_rows(source)}
     else:
         name, data = os.fspath(source), _read_bytes(Path(source))
@@ -94,6 +96,15 @@ def read_table(
     return _table(name, parts[title][position:], found)
 
 
+def decode_text(name: str, data: bytes) -> str:
+    """The text of a UTF-8, UTF-16 or Windows-1252 file."""
+    # The least sample leaves the choice to validity. Judged by looks, some short UTF-8 sheets came out garbled.
+    decoded = charset_normalizer.from_bytes(data, steps=1, chunk_size=1, threshold=1e9, cp_isolation=ENCODINGS).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise TableError(f"{name} is not text in an encoding we read. Save it as UTF-8.")
+    return text
+
+
 def column_key(heading: str) -> str:
     """What is left of a heading without case, spacing and punctuation: "HAM-D " and "hamd" are one column."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading).casefold())
@@ -114,8 +125,8 @@ def _read_bytes(path: Path) -> bytes:
 def _text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))  # spreadsheets hold the id 12 as 12.0
-    text = str(value).strip(_PADDING)
-    return text[1:] if _GUARDED.match(text) else text
+    text = unicodedata.normalize("NFC", str(value).strip(_PADDING))
+    return text[1:] if text[:1] == "'" and _GUARDED.match(text) else text
 
 
 def _frame_rows(frame: "pd.DataFrame") -> list[Row]:
@@ -133,19 +144,23 @@ def _workbook_rows(name: str, data: bytes, worksheet: str | None) -> dict[str, l
         if worksheet is not None and worksheet not in book.sheet_names:
             raise TableError(f"{name} has no worksheet {worksheet!r}. Choose from {', '.join(book.sheet_names)}.")
         titles = book.sheet_names if worksheet is None else [worksheet]
-        grids = {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in titles}
+        merges = b"opendocument" not in data[:100]  # calamine cannot see those of an ODS file
+        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=merges) for title in titles}
     except python_calamine.CalamineError as error:
         raise TableError(f"{name} is not a readable workbook ({error}). Save it again, without a password.") from error
-    return {
-        title: [(number, [_text(value) for value in row]) for number, row in enumerate(grid, 1)]
-        for title, grid in grids.items()
-    }
+    parts = {}
+    for title, sheet in sheets.items():
+        grid = [[_text(value) for value in row] for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
+        # An id that is merged down its rows belongs to each of them.
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+            for row in grid[top + 1 : bottom + 1]:
+                row[left : left + 1] = grid[top][left : left + 1]
+        parts[title] = list(enumerate(grid, 1))
+    return parts
 
 
 def _csv_rows(name: str, data: bytes, wanted: Names) -> list[Row]:
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1e9).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise TableError(f"{name} is not text in an encoding we read. Save it as CSV UTF-8, or as an Excel workbook.")
+    text = decode_text(name, data)
 
     def split(separator: str, strict: bool) -> Iterator[Row]:
         number = 0

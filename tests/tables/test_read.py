@@ -1,0 +1,109 @@
+import datetime
+
+import openpyxl
+import pandas as pd
+import pytest
+from moodspeech.errors import TableError
+from moodspeech.tables.read import read_table
+from moodspeech.tables.write import atomic_path, write_csv
+
+CLEAN = "id,score,Note\n007,4,first\nZoë,5,\n"
+COLUMNS = {"id": ["007", "Zoë"], "score": ["4", "5"], "Note": ["first", ""]}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        (tmp_path / "t.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(tmp_path / "t.csv", ["id", "score"])
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        *(CLEAN.replace(",", separator) for separator in (";", "\t", "|", ", ")),
+        *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", ",\n", "\n,,\n  \n")),
+        "sep=,\n" + CLEAN,
+        "Export; by me\nid,12\n\n" + CLEAN,
+        f"```csv\n{CLEAN}```\n",
+        CLEAN + "Total,9,\n",
+        CLEAN.replace("id,score", " ID ,Score\xa0"),
+        CLEAN.replace("first\n", "first\nid,score,Note\n"),
+        '"id","score","Note"\n"007","4","first"\nZoë,5',
+    ],
+)
+def test_ways_of_saving_give_the_same_cells(read, content):
+    assert read(content).columns == COLUMNS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("ids", [["€", "ÉÉ"], ["Ü"] * 20, ["Ü", "Ñuño", "™"], ["P"] * 3000 + ["Søren"]])
+def test_a_few_odd_letters_do_not_change_the_encoding(read, ids, encoding):
+    assert read("".join(f"{text},score\n" for text in ["id", *ids]).encode(encoding)).columns["id"] == ids
+
+
+def test_rows_keep_the_numbers_that_a_spreadsheet_shows(read):
+    assert read('Title\n\nid,score,Note\n1,4,"two\nlines"\n\n2,5,\n').rows == [4, 6]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        (b"RIFF\0\0\x81\x8d" * 9, "not text"),
+        (b"PK\x03\x04 cut short", "not a readable workbook"),
+        ("id,points\n1,2\n", "no column 'score'.*id, points"),
+        ("id,score,Score\n1,2,3\n", "two columns"),
+        ("id,score\n1,4,5\n", "row 2: 3 cells stand under 2"),
+        ('id,score\n1,"4\n2,5\n', "row 2: a quotation mark"),
+    ],
+)
+def test_unreadable_files_are_explained(read, content, message):
+    with pytest.raises(TableError, match=f"t.csv.*{message}"):
+        read(content)
+
+
+def test_the_worksheet_is_found_by_its_columns(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    for row in [[], [None, "ID", "score"], [None, 12, 4.5], [None, "007", datetime.date(2024, 3, 4)]]:
+        (book["data"] if "data" in book else book.create_sheet("data")).append(row)
+    book.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx", ["id", "score"])
+    assert (table.rows, table.columns) == ([3, 4], {"id": ["12", "007"], "score": ["4.5", "2024-03-04"]})
+
+    book.copy_worksheet(book["data"])
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(TableError, match="data, data Copy all hold"):
+        read_table(tmp_path / "t.xlsx", ["id", "score"])
+    assert read_table(tmp_path / "t.xlsx", ["id", "score"], worksheet="data").columns == table.columns
+
+
+def test_merged_cells_fill_their_rows_and_errors_stay_visible(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["id", "score"], ["A", 4], [None, "#DIV/0!"]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx", ["id"]).columns == {"id": ["A", "A"], "score": ["4", "#DIV/0!"]}
+
+
+def test_formulas_are_written_as_text_and_read_back(tmp_path):
+    write_csv(pd.DataFrame({"id": ["=1+1", "@a", None], "score": [-1.5, 2, 3]}), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text().splitlines() == ["id,score", "'=1+1,-1.5", "'@a,2.0", ",3.0"]
+    assert read_table(tmp_path / "t.csv", ["id"]).columns["id"] == ["=1+1", "@a", ""]
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path):
+    def write_half():
+        with atomic_path(tmp_path / "t.csv") as partial:
+            partial.write_text("half")
+            raise KeyboardInterrupt
+
+    (tmp_path / "t.csv").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        write_half()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
