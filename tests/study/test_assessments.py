@@ -11,6 +11,7 @@ REDCAP = """record_id,redcap_event_name,redcap_repeat_instrument,seen,dep,mania
 007,weekly_arm_1,ymrs,03/04/2024,,2
 007,weekly_arm_1,hamd,03/18/2024,-999,
 007,weekly_arm_1,ymrs,03/18/2024,,1
+007,weekly_arm_1,ymrs,-999,,-999
 012,weekly_arm_1,hamd,03/05/2024,2,
 012,weekly_arm_1,ymrs,03/05/2024,,14
 """
@@ -47,7 +48,7 @@ def test_redcap_rows_are_joined(read):
     columns = {"date_column": "seen", "hamd_column": "dep", "ymrs_column": "mania"}
     pd.testing.assert_frame_equal(read(REDCAP, "utf-8-sig", missing=[-999], **columns), EXPECTED)
     with pytest.raises(TableError, match=r"row 5, column hamd: -999 is outside 0-52.*--missing -999"):
-        read(REDCAP, **columns)
+        read(REDCAP.replace("ymrs,-999", "ymrs,"), **columns)
     with pytest.raises(TableError, match=r"no column 'date' or 'hamd' or 'ymrs'.*seen, dep, mania.*--hamd-column"):
         read(REDCAP)
 

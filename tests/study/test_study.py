@@ -74,6 +74,11 @@ def test_calls_without_segments_serve_per_call_features(store):
     assert "no_segment" in set(load_study(store, sheet_of(RATINGS), needs_segments=False).calls["status"])
 
 
+def test_one_person_typed_two_ways_stays_one_person():
+    store = store_of([{"participant": name, "time": "2024-03-04"} for name in ("Zoë", "ZOË", "zoe\u0308")])
+    assert list(load_study(store, sheet_of([("zoë", "2024-03-04", "euthymic")])).calls["participant"]) == ["Zoë"] * 3
+
+
 def test_the_sheet_overrules_a_carried_mood_column():
     store = store_of([{"participant": "A", "time": "2024-03-04", "mood": "happy", "partition": "train"}])
     call = load_study(store, sheet_of(RATINGS)).calls.iloc[0]

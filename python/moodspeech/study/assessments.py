@@ -1,12 +1,11 @@
 """The rating sheet: a row per participant and date, with HAMD and YMRS totals."""
 
-import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
 from moodspeech.errors import TableError
+from moodspeech.study.ids import match_ids
 from moodspeech.tables.dates import parse_dates
 from moodspeech.tables.numbers import parse_numbers
 from moodspeech.tables.read import Table, TableSource, read_table, shorten
@@ -46,9 +45,11 @@ def read_assessments(
     table = read_table(source, list(HEADINGS), optional=["timezone"], names=names, worksheet=worksheet, remedy=remedy)
     codes = [missing] if isinstance(missing, str | int | float) else list(missing)
     zones = [zone or timezone or "" for zone in table.columns["timezone"]] if "timezone" in table.columns else timezone
+    no_dates = set(map(str, codes))
+    table.columns["date"] = ["" if text in no_dates else text for text in table.columns["date"]]
 
     ids = table.cells["participant"]
-    rows = pd.DataFrame({"participant": ids.map(_spellings(set(ids), set(known_ids))).astype("str")})
+    rows = pd.DataFrame({"participant": match_ids(ids, set(known_ids))})
     rows["date"] = pd.DatetimeIndex(parse_dates(table, "date", order=date_order, zones=zones)).as_unit("us")
     for scale in HIGHEST_SCORE:
         rows[scale] = _scores(table, scale, codes)
@@ -85,22 +86,3 @@ def _refuse_conflicts(table: Table, rows: pd.DataFrame, scale: str) -> None:
             f"{table.name}, row {pair.index[0]} and row {pair.index[1]}: participant {shorten(participant)} has two "
             f"{scale} scores on {date:%Y-%m-%d}, {pair.iloc[0]:g} and {pair.iloc[1]:g}. Correct or delete one."
         )
-
-
-def _spellings(ids: set[str], known_ids: set[str]) -> dict[str, str]:
-    """Each id as `known_ids` spells it, where only one of them can be meant. A spreadsheet turns 007 into 7."""
-
-    def key(text: str) -> str:
-        text = unicodedata.normalize("NFKC", text).casefold()
-        return text.removesuffix(".0").lstrip("0") or "0" if text.removesuffix(".0").isdecimal() else text
-
-    candidates = defaultdict(list)
-    for known in known_ids:
-        candidates[key(known)].append(known)
-    spellings = {text: text for text in ids}
-    for text in ids - known_ids:
-        found = candidates[key(text)]
-        # A sheet that holds both 7 and 007 kept its zeros, so they may be two people.
-        if len(found) == 1 and not (text.isdecimal() and found[0] in ids):
-            spellings[text] = found[0]
-    return spellings

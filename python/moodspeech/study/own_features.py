@@ -11,6 +11,7 @@ import pyarrow
 
 from moodspeech.corpus.store import Store, read_store
 from moodspeech.errors import TableError
+from moodspeech.study.ids import unify_spelling
 from moodspeech.tables.dates import parse_times
 from moodspeech.tables.numbers import parse_numbers
 from moodspeech.tables.read import BLANKS, Table, TableSource, column_key, read_table, shorten
@@ -22,6 +23,7 @@ _HEADINGS = {
     "participant": ("participant", "participant_id", "patient", "subject"),
     "time": ("time", "datetime", "date"),
     "call_id": ("call_id", "call", "path", "file"),
+    "sex": ("sex", "patient_sex", "gender"),
 }
 _FEATURES_THAT_IDENTIFY = 5
 _CALL_TEXT = ("kind", "timezone", "sex", "device", "clinician", "clinician_sex")
@@ -33,12 +35,16 @@ _NEVER_FEATURES = re.compile(
 
 
 def open_features(source: FeatureSource, *, date_order: str | None = None, timezone: str | None = None) -> Store:
-    """A store, or a DataFrame, CSV, Excel or Parquet file of features, as a `Store`."""
+    """A store, or a DataFrame, CSV, Excel or Parquet file of features, as a `Store` with one spelling per name."""
     if isinstance(source, Store):
-        return source
-    if isinstance(source, pd.DataFrame) or Path(source).is_file():
-        return _as_store(*_read(source), date_order, timezone)
-    return read_store(Path(source))
+        store = source
+    elif isinstance(source, pd.DataFrame) or Path(source).is_file():
+        store = _as_store(*_read(source), date_order, timezone)
+    else:
+        store = read_store(Path(source))
+    calls = store.calls.reset_index(drop=True)
+    names = {name: unify_spelling(calls[name]) for name in ("participant", "device", "clinician") if name in calls}
+    return Store(calls.assign(**names), store.segments, store.settings)
 
 
 def _read(source: TableSource) -> tuple[Table, pd.DataFrame]:

@@ -63,7 +63,7 @@ def load_study(
     """
     thresholds = find_scheme(scheme, episode_from, euthymic_up_to)
     store = open_features(store, date_order=sheet_options.get("date_order"), timezone=sheet_options.get("timezone"))
-    calls = store.calls.astype({"participant": "str"}).reset_index(drop=True)
+    calls = store.calls
     known_ids = set(calls["participant"].dropna())
     ratings = thresholds.label(read_assessments(assessments, known_ids=known_ids, **sheet_options))
 
