@@ -14,13 +14,14 @@ Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.intp]
 
 # The likelihood can have two peaks, so the search starts from every local best of this grid.
-GRID = np.array([0.1, 0.35, 0.65, 1.0, 1.4, 1.9, 2.5, 3.2, 4.0, 5.0, 7.0])
-LARGEST_T = 11.0
+GRID = np.array([0.05, 0.3, 0.55, 0.8, 1.05, 1.3, 1.6, 1.9, 2.3, 2.8, 3.4, 4.2, 5.2, 6.5, 8.0])
+LARGEST_T = 12.0
+LEAST_RESIDUAL_SHARE = 1e-7  # of the variance; under it, rounding spoils the search
 DEVIANCE_TOLERANCE = 1e-8
 MOST_STEPS = 100
 _H = 1e-3
 _STENCIL = _H * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, -1]])
-_BATCH_FLOATS = 200_000
+_BATCH_FLOATS = 1_000_000
 
 
 class Fits(NamedTuple):
@@ -74,7 +75,7 @@ class _Profile:
         x, y = np.hsplit(columns - means[first], [self.width])
         # With no residual left by the groups and the design, the likelihood has no maximum.
         residual = y - x @ np.linalg.lstsq(x, y, rcond=1e-10)[0]
-        self.fittable = np.flatnonzero((residual**2).mean(axis=0) > 1e-10)
+        self.fittable = np.flatnonzero((residual**2).mean(axis=0) > LEAST_RESIDUAL_SHARE)
         y = y[:, self.fittable]
         self.xx, self.xy, self.yy = x.T @ x, y.T @ x, (y**2).sum(axis=0)
         self.x_means, self.y_means = means[:, : self.width], means[:, self.width + self.fittable].T
@@ -124,7 +125,6 @@ class _Profile:
 
     def _deviances(self, t: Floats, responses: Codes, last: Codes) -> Floats:
         """Shape (points, responses, models), for models that end at the columns in each point's row of `last`."""
-        # Batches that fit the cache are faster, and bound the memory.
         step = max(1, _BATCH_FLOATS // (self.width**2 + responses.shape[1] * (self.width + len(self.group_sizes))))
         parts = []
         for rows in (slice(start, start + step) for start in range(0, len(t), step)):
