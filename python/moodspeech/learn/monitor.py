@@ -60,7 +60,7 @@ class Monitoring:
         groups = ordered.groupby("participant")
         latest = ordered.groupby(["participant", "measure"])["status"].last().unstack()
         table = groups.agg(days=("date", "nunique"), departures=("onset", "sum"), last_call=("date", "max"))
-        return table.assign(last_call=table["last_call"].dt.date).join(latest, rsuffix="_status").reset_index()
+        return pd.concat([table.assign(last_call=table["last_call"].dt.date), latest], axis=1).reset_index()
 
     def __repr__(self) -> str:
         return f"{self.headline}\n{self.overview().to_string(index=False)}"
@@ -94,7 +94,6 @@ def monitor(
         )
     thresholds = find_scheme(scheme, episode_from, euthymic_up_to)
     store = open_features(store, date_order=sheet_options.get("date_order"), timezone=sheet_options.get("timezone"))
-    store = Store(store.calls.reset_index(drop=True), store.segments, store.settings)
     values, unfamiliar = _values(store, model, measures)
     reasons = unusable_reasons(store.calls, needs_segments=False)
     reasons = reasons.mask(reasons.isna() & values.isna().all(axis=1), NOT_MEASURED)
@@ -171,7 +170,7 @@ def _daily(calls: pd.DataFrame, values: pd.DataFrame, warm_up_days: int, thresho
 
 
 def _weekly(daily: pd.DataFrame) -> pd.DataFrame:
-    week_start = daily["date"] - pd.to_timedelta(daily["date"].dt.weekday, unit="D")
+    week_start = daily["date"] - pd.to_timedelta(daily["date"].dt.day_of_week, unit="D")
     # A week that is still running would change with the next call; `week_value` covers it.
     finished = week_start + pd.Timedelta(days=6) <= daily.groupby("participant")["date"].transform("max")
     days = daily.assign(week_start=week_start, departed=daily["status"].isin([HIGH, LOW]))[finished]

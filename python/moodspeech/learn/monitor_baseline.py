@@ -10,7 +10,7 @@ from scipy.special import ndtri, stdtr
 WARM_UP, FLAT, USUAL, HIGH, LOW = "warm-up", "no variation", "usual", "high", "low"
 
 WARM_UP_DAYS = 10
-THRESHOLD = 3.0  # chosen by benches/monitoring.py --tune
+THRESHOLD = 3.75  # chosen by benches/monitoring.py --tune
 SMOOTHING = 0.2
 LARGEST_Z = 3.0  # so that no single day, however odd, is a departure
 BASELINE_DAYS = 90  # days with calls
@@ -51,9 +51,8 @@ def follow(days: Iterable[int], values: Iterable[float], warm_up_days: int, thre
             smoothed, status = 0.0, USUAL
         previous = day
 
-        baseline = [old for _, old in past][: max(warm_up_days, len(past) - RECENT_DAYS)]
-        count = len(baseline)
-        if count < warm_up_days or min(baseline) == max(baseline):
+        count = min(len(past), max(warm_up_days, len(past) - RECENT_DAYS))
+        if count < warm_up_days or len(set(baseline := _fenced([old for _, old in past][:count]))) == 1:
             past.append((day, value))
             yield Day(count, WARM_UP if count < warm_up_days else FLAT)
             continue
@@ -72,5 +71,13 @@ def follow(days: Iterable[int], values: Iterable[float], warm_up_days: int, thre
             for _ in range(len(past) - count):
                 past.pop()
         elif not departed:
-            past.append((day, mean + (value - mean) * min(1, LARGEST_Z / abs(z)) if z else value))
+            past.append((day, value))
         yield Day(count, status, onset, mean, sd, z, drift)
+
+
+def _fenced(values: list[float]) -> list[float]:
+    """Far outliers pulled in to Tukey's outer fences, so that one wild day cannot blind a baseline for months."""
+    values.sort()
+    low, high = values[len(values) // 4], values[-1 - len(values) // 4]
+    least, most = low - 3 * (high - low), high + 3 * (high - low)
+    return [least if value < least else most if value > most else value for value in values]

@@ -1,0 +1,17 @@
+import numpy as np
+import pandas as pd
+from click.testing import CliRunner
+from moodspeech.cli.main import main
+
+
+def test_monitor_needs_no_ratings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    day = np.arange(30)
+    calls = pd.DataFrame({"participant": "A", "time": pd.date_range("2024-01-01", periods=30)})
+    calls.assign(x=np.sin(2 * day) - 5 * (day >= 20)).to_csv("own.csv")
+    result = CliRunner().invoke(main, ["monitor", "own.csv", "-o", "out", "--warm-up-days", "12"])
+    assert result.exit_code == 0, result.output
+    assert "1 of 1 participants with a baseline departed" in result.output
+    assert (pd.read_csv("out/daily.csv")["status"] == "warm-up").sum() == 12
+    assert list(pd.read_csv("out/departures.csv")["direction"]) == ["low"]
+    assert (tmp_path / "out" / "report.html").is_file()
