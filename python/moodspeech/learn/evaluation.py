@@ -1,13 +1,12 @@
 """The result of an evaluation: every table that the command writes and the report draws."""
 
-import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from moodspeech.tables.write import write_csv
+from moodspeech.tables.write import write_result
 
 # These columns name one experiment, such as hypomanic / assessment / day_of / acoustic / linear_svm.
 KEY = ["task", "train", "test", "features", "classifier"]
@@ -25,7 +24,8 @@ class Evaluation:
     episode_weeks, euthymic_weeks, segments, then the chosen kernel, C, gamma, percentile, layers and width."""
     folds: pd.DataFrame
     """A row per outer fold: task, train, features, classifier, participant (held out), train_participants,
-    train_calls, train_segments, inner_auc, the chosen settings, feature_count, selected (names joined by commas)."""
+    train_calls, train_episode_calls, train_segments, inner_auc, the chosen settings, feature_count, and the
+    `selected` names joined by commas."""
     scores: pd.DataFrame
     """A row per held-out call: KEY, participant, call_id, time, assessment_date, mood, score."""
     roc: pd.DataFrame
@@ -46,6 +46,8 @@ class Evaluation:
     """The data that was used: participant, partition, mood, weeks, calls, segments."""
     left_out: pd.DataFrame
     """Participants, experiments and baselines with no score: task, train, test, participant (or ""), reason."""
+    assessments: pd.DataFrame
+    """The ratings, as in `Study.assessments`: participant, date, hamd, ymrs, mood."""
     losses: pd.DataFrame
     """Calls and ratings that never reached the evaluation, as in `Study.losses`."""
     settings: dict[str, Any]
@@ -54,17 +56,18 @@ class Evaluation:
 
     def write(self, folder: str | Path) -> None:
         """Write each table as `<name>.csv`, and `settings.json`."""
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        for field in fields(self):
-            if isinstance(table := getattr(self, field.name), pd.DataFrame):
-                write_csv(table, folder / f"{field.name}.csv")
-        (folder / "settings.json").write_text(json.dumps(self.settings, indent=2) + "\n", encoding="utf-8")
+        write_result(self, folder)
 
     def overview(self) -> pd.DataFrame:
         """The columns of `summary` that people read first."""
         tested = ["p_value"] if self.settings["permutations"] else []
         return self.summary[[*KEY, "participants", "auc_mean", "auc_sd", "ci_low", "ci_high", *tested]]
+
+    def baseline_overview(self) -> pd.DataFrame:
+        """The baselines' mean AUCs, with a column per confound."""
+        rows = ["task", "train", "test"]
+        table = self.baselines.pivot_table("auc_mean", rows, "baseline", sort=False)
+        return table.rename_axis(columns=None).reset_index()
 
     def __repr__(self) -> str:
         table = self.overview().to_string(index=False, float_format="{:.3f}".format)

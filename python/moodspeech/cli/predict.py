@@ -1,0 +1,41 @@
+"""`moodspeech predict`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from moodspeech.cli.console import print_table, progress
+
+
+@click.command("predict")
+@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("inputs", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="CSV file for every column.")
+@click.option("--channel", help="The patient's channel: 1, 2, left, right or mix.")
+@click.option("--pattern", help="Take participant and time from paths, as in `extract`.")
+@click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read a date such as 03/04/2024.")
+@click.option("--timezone", metavar="ZONE", help="The participants' zone, for times in UTC or with an offset.")
+@click.option("--jobs", type=int, help="Threads.  [default: every core]")
+def command(model: Path, inputs: tuple[Path, ...], output: Path | None, **options: Any) -> None:
+    """Score calls with a trained MODEL. Higher is more like an episode.
+
+    INPUTS are a store, or audio files, folders and manifests; for a model of your own features, a table of them.
+    """
+    from moodspeech.learn.predict import predict
+    from moodspeech.tables.write import write_csv
+
+    if output and output.resolve() in [path.resolve() for path in (model, *inputs)]:
+        raise click.UsageError(f"{output} is an input. Give the scores another name.")
+    with progress("Extracting") as advance:
+        table = predict(model, inputs, progress=advance, **options)
+    scores = [column for column in table.columns if column.endswith("_score")]
+    if output:
+        write_csv(table, output)
+    else:
+        notes = (table["reason"].fillna("") + " " + table["unfamiliar_reason"]).str.strip()
+        print_table(table[["path", *scores, "speech_s", "flags"]].assign(note=notes), "Scores")
+    scored, unfamiliar = table[scores[0]].count(), table["unfamiliar"].sum()
+    click.echo(f"Scored {scored} of {len(table)} calls; unlike the training data: {unfamiliar}.")
+    if output:
+        click.echo(f"The scores are in {output}")

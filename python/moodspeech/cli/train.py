@@ -1,0 +1,55 @@
+"""`moodspeech train`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from moodspeech.cli.console import print_table, progress
+from moodspeech.cli.learning_options import CLASSIFIERS, learning_options, notify
+from moodspeech.cli.sheet_options import sheet_options
+from moodspeech.study.partitions import PARTITIONS
+
+_SHOWN = [
+    "task",
+    "classifier",
+    "train_participants",
+    "train_calls",
+    "scored_participants",
+    "auc_mean",
+    "ci_low",
+    "ci_high",
+]
+
+
+@click.command("train")
+@click.argument("store", type=click.Path(path_type=Path))
+@click.option(
+    "-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help="Model file to write."
+)
+@learning_options
+@click.option("--classifier", type=CLASSIFIERS, help="For aldeneh2019.  [default: logistic]")
+@click.option("--partition", type=click.Choice(PARTITIONS), help="The calls to train on.  [default: assessment]")
+@sheet_options()
+def command(store: Path, output: Path, assessments: str, sheet: dict[str, Any], **options: Any) -> None:
+    """Fit a model on a whole study, for `predict` and `monitor`.
+
+    STORE is a store, or a table of your own features. The model is cross-validated first, and keeps that result.
+    """
+    import pandas as pd
+
+    from moodspeech.learn.scorers import Rbf
+    from moodspeech.learn.train import train
+
+    if output.resolve() in (store.resolve(), Path(assessments).resolve()):
+        raise click.UsageError(f"{output} is an input. Give the model another name.")
+    output.parent.mkdir(parents=True, exist_ok=True)  # a bad path must fail before hours of fitting
+    with progress("Fitting") as advance:
+        model = train(store, assessments, progress=advance, notify=notify, **options, **sheet)
+    model.save(output)
+    print_table(pd.DataFrame(model.training)[_SHOWN], "Cross-validated AUC, with its 95 % interval")
+    for note in model.settings["notes"]:
+        click.echo(note)
+    if any(isinstance(fitted.scorer, Rbf) for fitted in model.tasks.values()):
+        click.echo("An RBF model holds rows of its participants' features. Share it only as you would the store.")
+    click.echo(f"The model is in {output}")

@@ -1,0 +1,116 @@
+"""Fit the final classifiers on a whole study."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from moodspeech.errors import OptionError
+from moodspeech.learn.cost import check_rbf_cost
+from moodspeech.learn.design import Design, Method, design
+from moodspeech.learn.evaluate import nobody_scored
+from moodspeech.learn.experiment import Experiment
+from moodspeech.learn.familiarity import learn_familiarity
+from moodspeech.learn.model import Model
+from moodspeech.learn.nested import NOBODY, Fitted, fit_folds, plan_folds
+from moodspeech.learn.tabulate import Tables, training_record
+from moodspeech.learn.workers import Progress, Workers
+from moodspeech.study.own_features import FeatureSource
+from moodspeech.tables.read import TableSource
+
+# The final fit's rough part of a task's work; cross-validation is the rest.
+FINAL_SHARE = 0.2
+
+
+def train(
+    store: FeatureSource,
+    assessments: TableSource,
+    *,
+    protocol: str = "karam2014",
+    features: str | Sequence[str] | None = None,
+    kernel: str | None = None,
+    classifier: str | None = None,
+    partition: str | None = None,
+    select: bool = False,
+    approximate: str | None = None,
+    max_hours: float = 12.0,
+    memory_gib: float = 2.0,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    notify: Callable[[str], None] | None = None,
+    **sheet_options: Any,
+) -> Model:
+    """Cross-validate as `evaluate` does, then tune and fit on everyone, for each task that the study can support.
+
+    `classifier` is for aldeneh2019, and by default "logistic". `partition` names the training calls: by default
+    "assessment", or with `select` "assessment+day_of". The other arguments are those of `evaluate`.
+
+    Example:
+        ms.train("store", "ratings.xlsx", kernel="linear").save("model.msm")
+    """
+    workers = Workers(jobs, memory_gib, progress)
+    classifier = classifier or ("logistic" if protocol == "aldeneh2019" else None)
+    method = Method(protocol, features, kernel, classifier and [classifier], select, approximate)
+    plan = design(store, assessments, method, sheet_options)
+    experiments = _final_experiments(plan, partition)
+    check_rbf_cost(experiments, 1 / (1 - FINAL_SHARE), workers, max_hours, notify)
+
+    tables, tasks, records = Tables(), {}, {}
+    for experiment in experiments:
+        outcome = experiment.run(workers, (1 - FINAL_SHARE) / len(experiments))
+        tables.add(experiment, outcome)
+        if fitted := _fit_on_everyone(
+            experiment, workers, FINAL_SHARE / len(experiments), validated=bool(outcome.scores)
+        ):
+            tasks[experiment.task.name] = fitted
+            records[experiment.task.name] = training_record(experiment, fitted)
+    frames = tables.frames()
+    if not tasks:
+        raise nobody_scored(frames["left_out"])
+
+    validated = frames["summary"][
+        ["task", "train", "features", "classifier", "participants", "auc_mean", "auc_sd", "ci_low", "ci_high"]
+    ]
+    summary = validated.rename(columns={"participants": "scored_participants"})
+    summary = summary.join(pd.DataFrame.from_dict(records, orient="index"), on="task", how="inner")
+    settings = plan.settings()
+    for task, reasons in frames["left_out"].groupby("task")["reason"]:
+        if task not in tasks:
+            settings["notes"].append(f"There is no {task} classifier. {' '.join(reasons.unique())}")
+    used = np.any([each.within(each.train) for each in experiments if each.task.name in tasks], axis=0)
+    return Model(
+        tasks=tasks,
+        sets=plan.sets,
+        feature_names=plan.features.names,
+        per_call=method.per_call,
+        engine={name: value for name, value in settings["store"].items() if name in ("engine_version", "segmentation")},
+        familiarity=learn_familiarity(
+            plan.features.take(used), plan.study.calls[used], level_matters="acoustic" in plan.sets
+        ),
+        settings=settings,
+        training=json.loads(summary.to_json(orient="records", double_precision=15)),
+    )
+
+
+def _final_experiments(plan: Design, partition: str | None) -> list[Experiment]:
+    """Per task, the one on all the feature sets that trains on `partition`, tested there alone."""
+    label, selecting = "+".join(plan.sets), plan.method.select or plan.method.per_call
+    possible = [
+        each for each in plan.experiments if each.label.startswith(label) and bool(each.recipe.select) == selecting
+    ]
+    partitions = list(dict.fromkeys(each.train for each in possible))
+    if (partition := partition or partitions[0]) not in partitions:
+        raise OptionError(
+            f"With these options a model cannot train on {partition!r}. Choose from {', '.join(partitions)}."
+        )
+    return [replace(each, tests=(partition,)) for each in possible if each.train == partition]
+
+
+def _fit_on_everyone(experiment: Experiment, workers: Workers, share: float, *, validated: bool) -> Fitted | None:
+    """None for a task with no cross-validated result: nobody could say what its scores are worth."""
+    sample, recipe = experiment.sample(experiment.train), experiment.recipe
+    folds = plan_folds(sample, recipe, [NOBODY] if validated else [], experiment.task.eligible)
+    return fit_folds(sample, recipe, folds, workers, share).get(NOBODY)
