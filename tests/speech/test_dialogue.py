@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from moodspeech.speech.conversation import Turns
 from moodspeech.speech.dialogue import DESCRIPTIONS, DIALOGUE_NAMES, EXTRA_NAMES, dialogue_features
 

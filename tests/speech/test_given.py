@@ -6,11 +6,10 @@ import parselmouth
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from parselmouth.praat import call
-
 from moodspeech.errors import OptionError, TableError
 from moodspeech.speech.dialogue import dialogue_features
 from moodspeech.speech.given import read_turns
+from parselmouth.praat import call
 
 PATIENT, CLINICIAN = [[2.5, 4.0], [4.2, 7.25]], [[0.1, 2.0]]
 RTTM = """\
@@ -109,6 +108,10 @@ def test_other_names_are_inferred_named_or_taken_from_the_manifest(read):
     assert_expected(read("a.csv", CSV.replace("patient", "doctor"), speakers=("doctor", "clinician")))
 
 
+def test_an_accent_typed_in_two_ways_is_one_name(read):
+    assert_expected(read("a.csv", CSV.replace("patient", "Zo\u00eb", 1).replace("patient", "Zoe\u0308")))
+
+
 @pytest.mark.parametrize("speakers", ["ab", ("a",), ("a", "A"), ("a", "b", "c")])
 def test_speakers_must_be_two(read, speakers):
     with pytest.raises(OptionError, match="two speakers"):
@@ -128,8 +131,8 @@ REFUSED = [
     ("a.csv", CSV + "-1,8,patient\n", "row 5: -1 to 8 is not within"),
     ("a.csv", CSV + "95000,99000,patient\n", "Give seconds"),
     ("a.csv", CSV + "1:02,1:05,patient\n", "row 5, column start_s: .* Give seconds"),
-    ("a.csv", CSV + "8,,patient\n", "row 5, column end_s: the cell is empty"),
-    ("a.csv", CSV + "8,9,\n", "row 5, column speaker: the cell is empty"),
+    ("a.csv", CSV + "8,,patient\n", "row 5, column end_s: the value is missing"),
+    ("a.csv", CSV + "8,9,\n", "row 5, column speaker: the value is missing"),
     ("a.csv", "call,start,end,speaker\n1,0,1,patient\n2,0,1,clinician\n", "several recordings"),
     ("a.csv", "from,to,who\n0,1,patient\n", "Turns need the columns"),
     ("a.rttm", "", "is empty"),

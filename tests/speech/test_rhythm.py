@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 import soxr
 from builders import rhythm_reference
-from scipy import stats
-
 from moodspeech import _core
 from moodspeech.speech.rhythm import RHYTHM_NAMES, rhythm_features, summarise
 from moodspeech.synth.voice import talk
+from scipy import stats
 
 VOICE = talk(30, seed=3)
 
@@ -51,10 +50,11 @@ def test_syllables_and_stress_land_in_separate_modes():
 
 
 def test_faster_speech_has_a_faster_rhythm():
+    voice = talk(120, utterance_s=12)
     slow, normal, fast = (
-        features(soxr.resample(VOICE.samples, 8000 * speed, 8000), VOICE.speech_s / speed) for speed in (0.8, 1, 1.25)
+        features(soxr.resample(voice.samples, 8000 * speed, 8000), voice.speech_s / speed) for speed in (0.8, 1, 1.25)
     )
-    for name in ("centroid_mean", "imf1_freq_mean_mean", "imf2_freq_mean_mean"):
+    for name in ("centroid_mean", "imf1_freq_mean_mean"):  # the synthetic voice has no stress rhythm for IMF2
         assert slow[name] < normal[name] < fast[name], name
     assert slow["power_ratio_mean"] > normal["power_ratio_mean"] > fast["power_ratio_mean"]
 

@@ -22,9 +22,11 @@ _FLOOR = 0.01  # of a band's mean power in speech; what lies below is mostly eac
 _PHRASE_FRAMES, _SYLLABLE_FRAMES = 101, 15
 
 _BLOCK_FRAMES, _MAX_BLOCKS, _MIN_BLOCK_SPEECH_FRAMES = 500, 200, 50
-_MIN_LIKENESS = 0.4  # correlation; blocks of unrelated speech stay under it, and those of one call lie far above
+# Correlations. One call gives 0.9, or 0.5 in noise as loud as the speech. At its best lag, unrelated speech by the same
+# voice gives under 0.3 plus a chance part that shrinks with the root of its seconds.
+_MIN_LIKENESS, _CHANCE_LIKENESS = 0.3, 0.6
 _MAX_WANDER_S = 0.15  # as much as a network's jitter buffer moves the delay
-_MIN_MATCHED_S, _MIN_MATCHED_SHARE = 3.0, 0.75
+_MIN_MATCHED_S, _MIN_MATCHED_SHARE, _MAX_LOOSE_END_S = 3.0, 2 / 3, 10.0
 
 _EXCERPT, _MAX_EXCERPTS, _MIN_EXCERPTS = 4096, 60, 5
 _EXCERPT_REACH = RATE_HZ // 50
@@ -44,7 +46,7 @@ class Alignment:
 
 
 def align(patient: Side, mixed: Side) -> Alignment:
-    """Raises AudioError unless nearly all the patient's speech in the shared time is found in the mix."""
+    """Raises AudioError unless the patient's speech is found in the mix, from start to end of their shared time."""
     if min(patient.speaking.sum(), mixed.speaking.sum()) * HOP_S < _MIN_MATCHED_S:
         raise AudioError(f"aligning them needs {_MIN_MATCHED_S:g} s of speech in each. Give the turns instead.")
     patient_levels, mixed_levels = _levels(patient), _levels(mixed)
@@ -61,11 +63,11 @@ def align(patient: Side, mixed: Side) -> Alignment:
     if matched.any():
         line = _fit(times_s[matched], lags_s[matched], error_s=0.002)
         matched &= np.abs(lags_s - line.lag_s(times_s)) <= _MAX_WANDER_S
-        if speech_s[matched].sum() >= max(_MIN_MATCHED_S, _MIN_MATCHED_SHARE * speech_s.sum()):
+        if _is_convincing(matched, likeness, speech_s):
             return _sharpen(line, patient, mixed, shared)
     raise AudioError(
-        f"they do not match: of {speech_s.sum():.0f} s of the patient's speech, {speech_s[matched].sum():.0f} s were "
-        "found in the mixed recording. Check that both hold the same call, and that neither was paused or edited."
+        "they do not match, or only in part. Check that the mixed recording holds both speakers of the same call, and "
+        "that neither recording was paused or edited."
     )
 
 
@@ -106,6 +108,18 @@ def _match_block(
     scale = np.sqrt(np.square(block).sum() * np.square(around[:, best + spoken]).sum())
     time_s = FIRST_CENTRE_S + (first + spoken.mean()) * HOP_S
     return time_s, (lag - reach + place) * HOP_S, products[best] / max(scale, 1e-9), len(spoken) * HOP_S
+
+
+def _is_convincing(matched: NDArray[np.bool_], likeness: Floats, speech_s: Floats) -> bool:
+    matched_s = speech_s[matched].sum()
+    if matched_s < max(_MIN_MATCHED_S, _MIN_MATCHED_SHARE * speech_s.sum()):
+        return False
+    # After a pause in one recorder, all that follows is out of step, but for a block that matches by chance.
+    surplus_s = np.where(matched, -speech_s, speech_s)
+    if max(surplus_s.cumsum().max(), surplus_s[::-1].cumsum().max()) > _MAX_LOOSE_END_S:
+        return False
+    mean_likeness = np.average(likeness[matched], weights=speech_s[matched])
+    return bool(mean_likeness >= _MIN_LIKENESS + _CHANCE_LIKENESS / np.sqrt(matched_s))
 
 
 def _sharpen(line: Alignment, patient: Side, mixed: Side, shared: NDArray[np.bool_]) -> Alignment:

@@ -16,6 +16,7 @@ from moodspeech.speech.side import HOP_S
 _STANDS_OUT = 4.0  # a speaker's own sound is 6 dB above what cross-talk and noise explain
 _SAME_SOUND = 0.25  # sound that loses under 6 dB on the way across and back is one sound
 _FAINTER = 0.1
+_LEAST_LEAK = 0.005  # assumed between voices of one level, since an echo suppressor lets cross-talk through in bursts
 
 _LEAK_FRAMES = 51  # long enough that a delayed echo still lines up with its source
 _AROUND_SPEECH_FRAMES = 30
@@ -28,6 +29,11 @@ class Activity:
 
     power: NDArray[np.float64]
     speaking: NDArray[np.bool_]
+
+    def padded(self, count: int) -> "Activity":
+        """With silence added, to `count` frames."""
+        after = 0, count - len(self.power)
+        return Activity(np.pad(self.power, after), np.pad(self.speaking, after))
 
 
 def is_one_sound(first: Activity, second: Activity) -> bool:
@@ -45,6 +51,11 @@ def own_speech(
         # One speaker does nearly all the talking, and both figures describe that voice. Keep the way it travels.
         first_is_source = second_is_mix or into_second < into_first
         into_second, into_first = (into_second, 0.0) if first_is_source else (0.0, into_first)
+    if first.speaking.any() and second.speaking.any():
+        balance = second.power[second.speaking].mean() / first.power[first.speaking].mean()
+        into_second, into_first = max(into_second, _LEAST_LEAK * balance), max(into_first, _LEAST_LEAK / balance)
+    count = max(len(first.power), len(second.power))
+    first, second = first.padded(count), second.padded(count)
     to_first = _frames_to(_stands_out(first, second, into_first, echo_s))
     to_second = _frames_to(_stands_out(second, first, into_second, echo_s))
     # Soft sounds prove nothing by their level. They go to whoever was last, or is next, clearly heard.
@@ -56,9 +67,11 @@ def own_speech(
 
 def _leak(source: Activity, target: Activity) -> float:
     """The share of the source's power that reaches the target, seen where the target adds least of its own."""
-    if not source.speaking.any():
+    both = slice(min(len(source.power), len(target.power)))
+    speaking = source.speaking[both]
+    if not speaking.any():
         return 0.0
-    sent, received = (ndimage.uniform_filter1d(each.power, _LEAK_FRAMES)[source.speaking] for each in (source, target))
+    sent, received = (ndimage.uniform_filter1d(each.power[both], _LEAK_FRAMES)[speaking] for each in (source, target))
     loud = (sent >= np.median(sent)) & (sent > 0)
     return max(float(np.quantile(received[loud] / sent[loud], 0.1)), 0.0) if loud.any() else 0.0
 

@@ -20,9 +20,7 @@ _MIN_REMAINDER_FRAMES = np.array([_MIN_SPEECH_FRAMES, 25, 50])
 
 def separate_turns(patient_audio: Audio, clinician_audio: Audio) -> Turns:
     """Each speaker has a recording, and both start at the same moment."""
-    sides = analyse(patient_audio), analyse(clinician_audio)
-    frames = np.arange(max(map(len, sides)))
-    patient, clinician = (_activity(side, frames) for side in sides)
+    patient, clinician = (_activity(analyse(audio), slice(None)) for audio in (patient_audio, clinician_audio))
     if is_one_sound(patient, clinician):
         raise AudioError("both hold the same sound, so the speakers cannot be told apart. Give the turns instead.")
     patient_s, clinician_s = (_seconds(_runs(_tidy(own))) for own in own_speech(patient, clinician, echo_s=_ECHO_S))
@@ -50,10 +48,8 @@ def mixed_turns(patient_audio: Audio, mixed_audio: Audio) -> Turns:
     return Turns(patient_s, clinician_s, "mixed", alignment.offset_s, alignment.drift * 1e6)
 
 
-def _activity(side: Side, frames: NDArray[np.intp]) -> Activity:
-    """The side at these frames. It is silent past its end."""
-    power, speaking = np.append(side.bands.sum(axis=0, dtype=float), 0), np.append(side.speaking, False)
-    return Activity(power.take(frames, mode="clip"), speaking.take(frames, mode="clip"))
+def _activity(side: Side, frames: NDArray[np.intp] | slice) -> Activity:
+    return Activity(side.bands.sum(axis=0, dtype=float)[frames], side.speaking[frames])
 
 
 def _runs(marked: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -2,10 +2,10 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 
 from moodspeech.errors import OptionError, TableError
@@ -13,7 +13,7 @@ from moodspeech.speech.annotations import Stretch, parse_rttm, parse_textgrid, t
 from moodspeech.speech.conversation import Turns
 from moodspeech.speech.intervals import Intervals, lengths_s, merge
 from moodspeech.tables.numbers import parse_numbers
-from moodspeech.tables.read import BLANKS, ENCODINGS, TableSource, read_table, shorten
+from moodspeech.tables.read import BLANKS, TableSource, decode_text, read_table, shorten
 
 _PATIENT_NAMES = ("patient", "participant", "client", "subject", "interviewee")
 _CLINICIAN_NAMES = ("clinician", "doctor", "interviewer", "therapist", "rater")
@@ -57,17 +57,19 @@ def read_turns(source: TableSource, speakers: Sequence[str] | None = None, ids: 
 
 
 def _key(label: object) -> str:
-    return str(label).strip().casefold()
+    return unicodedata.normalize("NFKC", str(label)).strip().casefold()
 
 
 def _read_text(path: Path) -> str:
-    """The file's text, or "" if it is not text."""
+    """The file's text, or "" for a workbook or any other binary file."""
     try:
         data = path.read_bytes()
     except OSError as error:
         raise TableError(f"{path}: {error.strerror}. Give the path of an RTTM, TextGrid, CSV or Excel file.") from error
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1e9).best()
-    return "\n".join(str(decoded or "").splitlines())
+    try:
+        return "\n".join(decode_text(str(path), data).splitlines())
+    except TableError:
+        return ""
 
 
 def _table_stretches(source: TableSource) -> list[Stretch]:
@@ -82,7 +84,7 @@ def _table_stretches(source: TableSource) -> list[Stretch]:
     for row, (start_s, end_s, speaker) in zip(table.rows, stretches, strict=True):
         filled = {"start_s": start_s == start_s, "end_s": end_s == end_s, "speaker": _key(speaker) not in BLANKS}
         for column in (column for column in filled if not filled[column]):
-            raise table.error(row, column, "the cell is empty. Fill it in, or delete the row.")
+            raise table.error(row, column, "the value is missing. Fill it in, or delete the row.")
         if problem := time_problem(start_s, end_s):
             raise TableError(f"{table.name}, row {row}: {problem}")
     return stretches
