@@ -124,9 +124,8 @@ def paper(work, speech, calls):
     theirs = sum(map(len, sample)) / RATE_HZ / (time.process_time() - start)
     ours = lengths_s.sum() / wall_s
     store_mb = sum(path.stat().st_size for path in (work / "store").rglob("*")) / 1e6
-    print(
-        f"{len(lengths_s)} calls, {lengths_s.sum() / 3600:.0f} h: {wall_s:.1f} s, {peak_mib:.0f} MiB, store {store_mb:.0f} MB"
-    )
+    print(f"{len(lengths_s)} calls, {lengths_s.sum() / 3600:.0f} h: {wall_s:.1f} s, {peak_mib:.0f} MiB")
+    print(f"store: {store_mb:.0f} MB")
     print(f"two jobs: {ours:.0f} times real time; openSMILE on the first {len(sample)} calls: {theirs:.0f}")
     print(f"ratio: {ours / theirs:.1f}")
 

@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import get_args
 
 from moodspeech.errors import OptionError, StoreError
+from moodspeech.speech.call import Segmentation
 from moodspeech.speech.names import ENGINE_VERSION, FEATURE_NAMES
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "moodspeech.json"
-SEGMENTATIONS = ("speech", "literal")
+SEGMENTATIONS = get_args(Segmentation)
 
 
 @dataclass(frozen=True)

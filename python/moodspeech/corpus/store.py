@@ -9,6 +9,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from moodspeech.corpus.columns import BOOKKEEPING, segments_table
+from moodspeech.corpus.disk import StoreFolder, calls_by_part, segments_of
 from moodspeech.errors import StoreError
 
 
@@ -33,9 +35,6 @@ def read_store(path: str | os.PathLike[str]) -> Store:
     Example:
         segments = ms.read_store("store").segments
     """
-    from moodspeech.corpus.columns import BOOKKEEPING, segments_table
-    from moodspeech.corpus.disk import StoreFolder, calls_by_part, segments_of
-
     folder = StoreFolder(Path(path))
     with folder.reading():
         calls = folder.calls()

@@ -1,7 +1,7 @@
 """The work on one call, as a thread or a Dask worker runs it."""
 
 import hashlib
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,8 @@ from moodspeech.corpus.columns import SEGMENT_SETS, SIDE_PATHS, Row
 from moodspeech.corpus.plan import NO_DIALOGUE
 from moodspeech.corpus.settings import Settings
 from moodspeech.errors import MoodspeechError, StoreError
-from moodspeech.speech.call import extract
-from moodspeech.speech.names import ENGINE_VERSION
+from moodspeech.speech.call import Segmentation, extract
+from moodspeech.speech.names import ENGINE_VERSION, FEATURE_NAMES
 
 # About 32 samples a second tell any two recordings of speech apart. Hashing all would add a third to the work.
 _DIGEST_STEP = 251
@@ -47,20 +47,21 @@ def extract_row(row: Row, settings: Settings) -> Outcome:
 def _one_side(row: Row, settings: Settings) -> Outcome:
     audio = load(row["path"], channel=row.get("channel"))
     features = [name for name in settings.features if name != "dialogue"]
-    call = extract(audio, features=features, segmentation=settings.segmentation)
+    call = extract(audio, features=features, segmentation=cast("Segmentation", settings.segmentation))
     found: Row = {
         **call.measures(),
-        **({} if call.rhythm is None else call.rhythm.to_dict()),
         "status": call.status,
         "reason": call.reason,
         "flags": ",".join(call.quality.flags),
         "duration_s": call.duration_s,
         "source_rate_hz": audio.source_rate_hz,
         "segment_count": len(call.spans_s),
-        "audio_digest": _digest(audio) if len(call.speech_s) else None,
+        "audio_digest": _digest(audio) if call.status in ("ok", "no_segment") else None,
     }
+    if call.rhythm_values is not None:
+        found.update(zip(FEATURE_NAMES["rhythm"], call.rhythm_values.tolist(), strict=True))
     blocks = [call.spans_s, *(getattr(call, name) for name in SEGMENT_SETS if name in features)]
-    return Outcome(row | found, np.concatenate(blocks, axis=1, dtype=np.float64))
+    return Outcome(row | found, np.concatenate(blocks, axis=1))
 
 
 def _dialogue(row: Row) -> Row:
