@@ -15,7 +15,7 @@ import soundfile
 from numpy.typing import NDArray
 
 from moodspeech.speech.conversation import Turns
-from moodspeech.synth.study import _AROUSAL, _FIRST_ASSESSMENT, _SCORE_RANGES
+from moodspeech.synth.study import AROUSAL, FIRST_ASSESSMENT, SCORE_RANGES
 from moodspeech.synth.voice import RATE_HZ, talk
 from moodspeech.tables.write import write_csv
 
@@ -116,11 +116,11 @@ def write_interviews(
         temperament, source = rng.normal(0, 0.25), _SOURCES[number % len(_SOURCES)]
         (folder / "audio" / name).mkdir(parents=True, exist_ok=True)
         for week, mood in enumerate(rng.permutation(np.resize(_MOODS, weeks))):
-            time = _FIRST_ASSESSMENT + timedelta(weeks=week)
+            time = FIRST_ASSESSMENT + timedelta(weeks=week)
             clinician = str(rng.choice(list(_CLINICIAN_PITCH_HZ)))
             sound = interview(
                 duration_s * rng.uniform(0.9, 1.1),
-                arousal=temperament + 0.8 * _AROUSAL[mood] + rng.normal(0, 0.3),
+                arousal=temperament + 0.8 * AROUSAL[mood] + rng.normal(0, 0.3),
                 patient_pitch_hz=pitch_hz,
                 clinician_pitch_hz=_CLINICIAN_PITCH_HZ[clinician],
                 seed=int(rng.integers(2**32)),
@@ -128,7 +128,7 @@ def write_interviews(
             paths = _write_sides(sound, source, folder, f"audio/{name}/{time:%Y-%m-%d_%H%M}", rng)
             about = {"participant": name, "time": time.isoformat(), "kind": "assessment", "sex": sex}
             calls.append({**about, "clinician": clinician, **paths})
-            hamd, ymrs = (int(rng.integers(low, high, endpoint=True)) for low, high in _SCORE_RANGES[mood])
+            hamd, ymrs = (int(rng.integers(low, high, endpoint=True)) for low, high in SCORE_RANGES[mood])
             ratings.append({"participant": name, "date": time.date().isoformat(), "hamd": hamd, "ymrs": ymrs})
             if progress:
                 progress(len(calls), patients * weeks)

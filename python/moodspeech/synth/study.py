@@ -16,9 +16,9 @@ import soundfile
 from moodspeech.synth.voice import RATE_HZ, Talk, talk
 from moodspeech.tables.write import write_csv
 
-_FIRST_ASSESSMENT = datetime(2024, 1, 15, 14)
-_AROUSAL = {"euthymic": 0.0, "mixed": 0.0, "depressed": -1.0, "hypomanic": 1.0}
-_SCORE_RANGES = {  # HAMD, YMRS; each mood gets the same label under both papers' thresholds
+FIRST_ASSESSMENT = datetime(2024, 1, 15, 14)
+AROUSAL = {"euthymic": 0.0, "mixed": 0.0, "depressed": -1.0, "hypomanic": 1.0}
+SCORE_RANGES = {  # HAMD, YMRS; each mood gets the same label under both papers' thresholds
     "euthymic": ((0, 6), (0, 5)),
     "depressed": ((11, 23), (0, 5)),
     "hypomanic": ((0, 6), (11, 21)),
@@ -57,16 +57,16 @@ def write_study(
         speaker = _Speaker(sex, pitch_hz, rng.uniform(4.2, 4.8), rng.uniform(0.6, 1.3))
         (folder / "audio" / name).mkdir(parents=True, exist_ok=True)
         for week, mood in enumerate(_course(weeks, rng)):
-            assessed = _FIRST_ASSESSMENT + timedelta(weeks=week)
+            assessed = FIRST_ASSESSMENT + timedelta(weeks=week)
             mood = "mixed" if number == 2 and week == weeks - 1 and weeks >= 12 else mood
-            hamd, ymrs = (int(rng.integers(low, high, endpoint=True)) for low, high in _SCORE_RANGES[mood])
+            hamd, ymrs = (int(rng.integers(low, high, endpoint=True)) for low, high in SCORE_RANGES[mood])
             ratings.append({"participant": name, "date": assessed.date().isoformat(), "hamd": hamd, "ymrs": ymrs})
             new_phone = number == 4 and week >= weeks // 2
             for index, (time, kind, duration_s, strength) in enumerate(_week_of_calls(assessed, rng)):
                 if (number, week, index) == (3, 1, 2):
                     voice = talk(duration_s, speech_s=[])
                 else:
-                    voice = _speak(speaker, strength * _AROUSAL[mood], duration_s, 6.0 * new_phone, rng)
+                    voice = _speak(speaker, strength * AROUSAL[mood], duration_s, 6.0 * new_phone, rng)
                 path = f"audio/{name}/{time:%Y-%m-%d_%H%M}.wav"
                 soundfile.write(folder / path, voice.samples, RATE_HZ, "PCM_16")
                 device = "phone B" if new_phone else "phone A"
