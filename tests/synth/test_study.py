@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import parselmouth
 import pytest
-
 from moodspeech.synth.study import write_study
 
 

@@ -3,9 +3,8 @@
 import numpy as np
 import parselmouth
 import pytest
-from parselmouth.praat import call
-
 from moodspeech.synth.voice import talk, vowel
+from parselmouth.praat import call
 
 
 def praat_sound(voice):

@@ -1,0 +1,54 @@
+"""`moodspeech demo`"""
+
+from pathlib import Path
+
+import click
+
+from moodspeech.cli.console import print_table, progress
+from moodspeech.errors import OptionError
+
+SYNTHETIC = "The voices and ratings are synthetic, with a planted effect of mood. They say nothing about real patients."
+_PERMUTATIONS = 19  # the fewest that can give p = 0.05
+
+
+@click.command("demo")
+@click.argument("out", type=click.Path(file_okay=False, path_type=Path))
+def command(out: Path) -> None:
+    """Make a synthetic study in the new folder OUT, and analyse it."""
+    if out.exists() and any(out.iterdir()):
+        raise OptionError(
+            f"{out} is not empty, and the demo overwrites nothing. Name a new folder, or delete this one."
+        )
+    click.echo(SYNTHETIC)
+
+    from moodspeech.corpus.batch import extract_corpus
+    from moodspeech.learn.evaluate import evaluate
+    from moodspeech.learn.monitor import monitor
+    from moodspeech.report.html import write_report
+    from moodspeech.stats.effects import effects
+    from moodspeech.synth.interview import write_interviews
+    from moodspeech.synth.study import write_study
+
+    interviews = out / "interviews"
+    for folder, write, features in (
+        (out, write_study, ("acoustic", "invariant")),
+        (interviews, write_interviews, ("rhythm", "dialogue")),
+    ):
+        with progress("Making calls") as advance:
+            write(folder, progress=advance)
+        with progress("Extracting") as advance:
+            extract_corpus(folder / "calls.csv", folder / "store", features=features, progress=advance)
+        click.echo(f"Made the calls of {folder / 'calls.csv'}, and extracted them to {folder / 'store'}")
+
+    store, sheet = out / "store", out / "assessments.csv"
+    with progress("Evaluating") as advance:
+        evaluation = evaluate(store, sheet, kernel="linear", permutations=_PERMUTATIONS, progress=advance)
+    print_table(evaluation.overview(), "\nAUC in held-out participants (synthetic data)")
+    for name, result in (
+        ("effects", effects(interviews / "store", interviews / "assessments.csv")),
+        ("monitoring", monitor(store, assessments=sheet)),
+        ("evaluation", evaluation),
+    ):
+        result.write(out / name)
+        write_report(result, out / name / "report.html", note=SYNTHETIC)
+        click.echo(f"{name.capitalize()} report: {out / name / 'report.html'}")

@@ -1,0 +1,66 @@
+"""`moodspeech inspect`"""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+import click
+
+from moodspeech.errors import OptionError
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("inspect")
+@click.argument("call", type=_FILE)
+@click.option("-o", "--output", default=".", type=click.Path(file_okay=False, path_type=Path), help="Folder to write.")
+@click.option("--channel", help="The patient's channel: 1, 2, left, right, or mix to average them.")
+@click.option("--start", "start_s", type=float, default=0.0, metavar="SECONDS", help="Where the picture starts.")
+@click.option("--end", "end_s", type=float, metavar="SECONDS", help="Where the picture ends.")
+@click.option("--clinician", type=_FILE, help="Show turns: the clinician's recording, or CALL again for two channels.")
+@click.option("--mixed", type=_FILE, help="Show turns: a recording of both speakers.")
+@click.option("--turns", "given", type=_FILE, help="Show turns: an RTTM, TextGrid or table of them.")
+@click.option(
+    "--segmentation", type=click.Choice(["speech", "literal"]), default="speech", help="As in `moodspeech extract`."
+)
+@click.option("--wav", is_flag=True, help="Also write the sound as analysed, to open with the TextGrid in Praat.")
+def command(
+    call: Path,
+    output: Path,
+    channel: str | None,
+    start_s: float,
+    end_s: float | None,
+    clinician: Path | None,
+    mixed: Path | None,
+    given: Path | None,
+    segmentation: Literal["speech", "literal"],
+    wav: bool,
+) -> None:
+    """Draw what the engine finds in one call, and write it as a TextGrid for Praat.
+
+    The files are named after CALL: NAME_inspect.png and NAME_inspect.TextGrid.
+    """
+    from moodspeech.report.inspect import inspect
+    from moodspeech.speech.turns import turns
+
+    found = None
+    if clinician or mixed:
+        found = turns(
+            call, clinician=None if clinician == call else clinician, mixed=mixed, given=given, channel=channel
+        )
+    elif given:
+        found = turns(given=given)
+    inspection = inspect(call, channel=channel, turns=found, segmentation=segmentation)
+
+    picture, textgrid, sound = (output / f"{call.stem}_inspect.{ending}" for ending in ("png", "TextGrid", "wav"))
+    if textgrid.exists():
+        with TemporaryDirectory() as folder:
+            inspection.write_textgrid(fresh := Path(folder, "fresh"))
+            if fresh.read_bytes() != textgrid.read_bytes():
+                raise OptionError(f"{textgrid} differs, and may hold your corrections. Move it, or pass another -o.")
+    inspection.write_picture(picture, start_s, end_s)
+    inspection.write_textgrid(textgrid)
+    click.echo(f"{inspection.headline}\nPicture: {picture}\nTextGrid: {textgrid}")
+    if wav:
+        inspection.write_wav(sound)
+        click.echo(f"Sound: {sound}")

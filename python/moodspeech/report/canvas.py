@@ -1,0 +1,99 @@
+"""What every figure shares: colours, a fixed layout, and text that stays text.
+
+Margins are given, not solved for, and many rows share one set of axes: a layout engine and an axes per participant
+made a large report several times slower.
+"""
+
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import matplotlib.style
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# From Okabe and Ito's palette, which stays distinct with colour blindness.
+COLOURS = {
+    "euthymic": "#8b949e",
+    "depressed": "#0072b2",
+    "hypomanic": "#d55e00",
+    "accent": "#009e73",
+    "alert": "#b3246b",
+    "ink": "#1f2933",
+    "muted": "#5f6b78",
+    "pale": "#c3cad1",
+    "faint": "#e3e7eb",
+}
+FULL_IN, HALF_IN = 9.8, 4.8
+_LONGEST_LABEL = 30
+_STYLE = {
+    "font.size": 9,
+    "text.parse_math": False,  # an id such as $x^$ is no formula
+    "text.color": COLOURS["ink"],
+    "path.simplify": False,  # it would drop the strokes that serve as dots
+    "svg.fonttype": "none",
+    "svg.hashsalt": "moodspeech",  # the same result gives the same file
+    "axes.edgecolor": COLOURS["muted"],
+    "axes.labelcolor": COLOURS["muted"],
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.color": COLOURS["muted"],
+    "ytick.color": COLOURS["muted"],
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw and save figures inside this, so that the user's own matplotlib settings play no part."""
+    with matplotlib.style.context(_STYLE, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"(?s)Glyph .* missing from")  # a browser draws them with its own fonts
+        yield
+
+
+def canvas(
+    width_in: float, plot_height_in: float, *, left_in: float, right_in: float = 0.15, bottom_in: float = 0.48
+) -> Axes:
+    """One set of axes, with room for a labelled scale below it."""
+    height_in = 0.1 + plot_height_in + bottom_in
+    plot_width_in = width_in - left_in - right_in
+    box = (left_in / width_in, bottom_in / height_in, plot_width_in / width_in, plot_height_in / height_in)
+    return Figure(figsize=(width_in, height_in)).add_axes(box)
+
+
+def rows(
+    width_in: float, labels: Sequence[str], *, row_in: float = 0.22, right_in: float = 0.15, bottom_in: float = 0.48
+) -> Axes:
+    """Axes with a labelled row at y = 0, 1, 2 and so on, from the top down."""
+    labels = [shortened(label) for label in labels]
+    left_in = 0.3 + 0.074 * max(map(len, labels))
+    axes = canvas(width_in, row_in * len(labels), left_in=left_in, right_in=right_in, bottom_in=bottom_in)
+    axes.set(yticks=[], ylim=(len(labels) - 0.5, -0.5))
+    axes.spines["left"].set_visible(False)
+    for row, label in enumerate(labels):
+        axes.text(-0.015, row, label, ha="right", va="center", transform=axes.get_yaxis_transform())
+    return axes
+
+
+def note_rows(axes: Axes, notes: Sequence[str]) -> None:
+    """Write a note to the right of each row."""
+    for row, note in enumerate(notes):
+        axes.text(1.02, row, note, va="center", color=COLOURS["muted"], transform=axes.get_yaxis_transform())
+
+
+def shortened(label: str) -> str:
+    """Keep both ends of a long label, since ids often differ in one of them only."""
+    label = " ".join(label.split())
+    half = _LONGEST_LABEL // 2
+    return label if len(label) <= _LONGEST_LABEL else f"{label[: half - 1]}…{label[-half:]}"
+
+
+def svg(axes: Axes) -> Markup:
+    """The figure as an element to put in a page. Matplotlib escapes its text."""
+    text = io.StringIO()
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    return Markup(text.getvalue()[text.getvalue().index("<svg") :])

@@ -1,0 +1,112 @@
+"""What the engine found in one call, to check by eye and by ear."""
+
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from moodspeech.audio.load import RATE_HZ, Audio, Channel, Source, load
+from moodspeech.errors import OptionError
+from moodspeech.report.annotations import write_textgrid
+from moodspeech.speech.call import Call, extract
+from moodspeech.speech.conversation import Turns
+from moodspeech.speech.frames import Frames, frames
+from moodspeech.speech.intervals import Intervals
+from moodspeech.tables.write import atomic_path
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Inspection:
+    """One call and what was found in it. A notebook shows its picture."""
+
+    name: str
+    audio: Audio
+    frames: Frames
+    call: Call
+    turns: Turns | None
+
+    @property
+    def tiers(self) -> dict[str, Intervals]:
+        """Starts and ends of `speech` and each `segment`, and with turns, of `patient` and `clinician`."""
+        speakers = self.turns.speech_s if self.turns else {}
+        return {"speech": self.call.speech_s, "segment": self.call.spans_s, **speakers}
+
+    @property
+    def headline(self) -> str:
+        count, quality = len(self.call.spans_s), self.call.quality
+        return (
+            f"{self.name}: {self.audio.duration_s:.1f} s, with {quality.speech_s:.1f} s of speech and {count} "
+            f"segment{'s' * (count != 1)}. {self.call.reason or ''}"
+            f"{' Flags: ' + ', '.join(quality.flags) + '.' if quality.flags else ''}"
+        ).strip()
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row per interval: `tier`, `start_s` and `end_s`."""
+        import pandas as pd
+
+        rows = [(tier, *span) for tier, spans in self.tiers.items() for span in spans]
+        return pd.DataFrame(rows, columns=["tier", "start_s", "end_s"])
+
+    def write_picture(self, path: str | os.PathLike[str], start_s: float = 0.0, end_s: float | None = None) -> None:
+        """Draw the call, or a stretch of it, as PNG, SVG or PDF according to the path's ending."""
+        kind = Path(path).suffix.lower().removeprefix(".")
+        if kind not in ("png", "svg", "pdf"):
+            raise OptionError(f"{path}: cannot draw that kind of file. End its name with .png, .svg or .pdf.")
+        picture = self._picture(kind, start_s, end_s)
+        with atomic_path(path) as partial:
+            partial.write_bytes(picture)
+
+    def write_textgrid(self, path: str | os.PathLike[str]) -> None:
+        """Write `tiers` for Praat."""
+        write_textgrid(self.tiers, path, self.audio.duration_s)
+
+    def write_wav(self, path: str | os.PathLike[str]) -> None:
+        """Write the 8 kHz mono sound that was analysed, since Praat cannot open what most phones record."""
+        import soundfile
+
+        with atomic_path(path) as partial, partial.open("wb") as file:
+            soundfile.write(file, self.audio.samples, RATE_HZ, "PCM_16", format="WAV")
+
+    def _picture(self, kind: str, start_s: float, end_s: float | None) -> bytes:
+        from moodspeech.report.call_figure import draw_call
+        from moodspeech.report.canvas import styled
+
+        last_s = max(self.audio.duration_s, 0.01)  # an empty call still gets a picture, which says so
+        end_s = last_s if end_s is None else min(end_s, last_s)
+        if not 0 <= start_s < end_s:
+            raise OptionError(
+                f"{self.name}: there is nothing to draw from {start_s:g} to {end_s:g} s. "
+                f"Choose a start before the end, within 0 to {last_s:.1f} s."
+            )
+        picture = io.BytesIO()
+        with styled():
+            draw_call(self.audio, self.frames, self.tiers, self.headline, start_s, end_s).savefig(picture, format=kind)
+        return picture.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self._picture("png", 0.0, None)
+
+    def __repr__(self) -> str:
+        return f"<Inspection of {self.headline}>"
+
+
+def inspect(
+    source: Source,
+    sample_rate: float | None = None,
+    channel: Channel = None,
+    *,
+    turns: Turns | None = None,
+    segmentation: Literal["speech", "literal"] = "speech",
+) -> Inspection:
+    """Analyse a call as `extract` does, and keep what is needed to draw it. `turns` from `ms.turns` are shown too.
+
+    Example:
+        ms.inspect("call.wav").write_picture("call.png", start_s=60, end_s=80)
+    """
+    audio = load(source, sample_rate, channel)
+    name = Path(source).name if isinstance(source, str | os.PathLike) else "Audio"
+    return Inspection(name, audio, frames(audio), extract(audio, segmentation=segmentation), turns)

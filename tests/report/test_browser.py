@@ -1,0 +1,52 @@
+"""The reports as Chromium shows them."""
+
+import os
+import shutil
+
+import pytest
+from builders.reports import AWKWARD_IDS
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="no Chromium on the PATH")
+
+CLIPPED_LABELS = """[...document.querySelectorAll("svg text")].filter(text => {
+    const [inner, outer] = [text, text.closest("svg")].map(element => element.getBoundingClientRect());
+    return inner.left < outer.left - 1 || inner.right > outer.right + 1 || inner.bottom > outer.bottom + 1;
+}).map(text => text.textContent)"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    assert CHROMIUM, "CI must test the reports in a browser: install Chromium."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(offline=True) as context:
+        yield context.new_page()
+
+
+@pytest.mark.parametrize("name", ["evaluation", "effects", "monitoring"])
+def test_a_report_loads_alone_and_fits_its_window(page, reports, name):
+    requests, complaints = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", complaints.append)
+    page.goto(reports[name].as_uri())
+    assert (requests, complaints) == ([reports[name].as_uri()], [])
+    assert page.locator("svg").count() > 2
+    assert page.evaluate(CLIPPED_LABELS) == []
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+@pytest.mark.parametrize("name", ["evaluation", "monitoring"])
+def test_ids_stay_text_in_the_page_and_its_figures(page, reports, name):
+    page.goto(reports[name].as_uri())
+    assert page.locator("script, b, i").count() == 0
+    assert set(AWKWARD_IDS) <= set(page.locator("svg text").all_text_contents())
+    outside_figures = " ".join(page.locator("h3, th, td, p").all_text_contents())
+    assert [text for text in [*AWKWARD_IDS, "<b>a note</b>"] if text not in outside_figures] == []

@@ -1,0 +1,81 @@
+import html
+import re
+
+import matplotlib
+import moodspeech as ms
+import numpy as np
+import pytest
+from builders.reports import store_and_sheet
+from moodspeech.errors import OptionError
+
+
+def text_of(path):
+    body = re.sub(r"(?s)<style.*?</style>", "", path.read_text(encoding="utf-8"))
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+
+
+def report_text(result, folder):
+    ms.write_report(result, folder / "report.html")
+    return text_of(folder / "report.html")
+
+
+@pytest.mark.parametrize("name", ["evaluation", "effects", "monitoring"])
+def test_a_report_counts_losses_names_no_file_and_warns_once(reports, name):
+    text = text_of(reports[name])
+    assert "call 1 failed The recording could not be read." in text
+    assert not re.search(r"secret|\.wav", reports[name].read_text(encoding="utf-8"))
+    assert text.count("not a medical device") == 1
+    assert not re.search(r"\b(nan|None|NaT)\b", text)
+
+
+def test_the_evaluation_shows_the_numbers_of_its_result(results, reports):
+    result, text = results["evaluation"], text_of(reports["evaluation"])
+    for main in result.summary.drop_duplicates("task").itertuples():
+        assert f"AUC of {main.auc_mean:.2f} (95 % interval {main.ci_low:.2f} to {main.ci_high:.2f}; p = " in text
+    for row in result.summary.dropna(subset="auc_mean").itertuples():
+        own = result.results.query("task == @row.task and train == @row.train and test == @row.test")
+        aucs = " ".join(f"{auc:.2f}" for auc in own.sort_values("participant").auc)
+        assert f"{row.train} : {row.test} {aucs} {row.calls} {row.auc_mean:.2f} ± {row.auc_sd:.2f}" in text
+
+
+def test_effects_lists_every_test(results, reports):
+    result, text = results["effects"], text_of(reports["effects"])
+    assert result.headline in text
+    for row in result.effects.itertuples():
+        assert f"{row.feature} {row.n} {row.estimate:.3g} {row.se:.3g} {row.chisq:.1f}" in text
+
+
+def test_monitoring_lists_departures_and_devices(results, reports):
+    result, text = results["monitoring"], text_of(reports["monitoring"])
+    assert len(result.departures)
+    for row in result.departures.itertuples():
+        assert f"{row.date:%Y-%m-%d} {row.measure} {row.direction}" in text
+    assert "2024-03-18 <i>old</i> </table>" in text
+
+
+def test_a_task_that_nobody_has_is_explained(tmp_path):
+    store, sheet = store_and_sheet("ABC", weeks=8, days=[0])
+    text = report_text(ms.evaluate(store, sheet, kernel="linear", jobs=1), tmp_path)
+    assert "The hypomanic task has no score" in text
+    assert "depressed and euthymic assessment calls were told apart" in text
+    assert "The hypomanic task was not tested" in report_text(ms.effects(store, sheet), tmp_path)
+
+
+def test_monitoring_of_a_single_call_has_a_report(tmp_path):
+    store, _ = store_and_sheet("A", weeks=1, days=[0, 1])
+    store.calls["pitch_range_st"] = np.nan
+    text = report_text(ms.monitor(store), tmp_path)
+    assert "No participant has a baseline yet" in text
+    assert "not measured" in text
+
+
+def test_the_page_is_repeatable_whatever_the_users_plot_settings(results, reports, tmp_path):
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        ms.write_report(results["effects"], tmp_path / "again.html", note="<b>a note</b>")
+        assert matplotlib.rcParams["font.size"] == 30
+    assert (tmp_path / "again.html").read_bytes() == reports["effects"].read_bytes()
+
+
+def test_a_table_is_not_a_result(results, tmp_path):
+    with pytest.raises(OptionError, match="A DataFrame has no report"):
+        ms.write_report(results["evaluation"].summary, tmp_path / "report.html")
