@@ -32,6 +32,8 @@ _HOMES = {
     "monitor": "learn.monitor",
     "write_report": "report.html",
     "inspect": "report.inspect",
+    "write_rttm": "report.annotations",
+    "write_textgrid": "report.annotations",
 }
 
 __all__ = ["MoodspeechError"]

@@ -2,6 +2,9 @@
 //!
 //! It opens no files and starts no threads. Callers bring their own threads, because a pool hangs after a fork.
 
+pub mod dsp;
+pub mod features;
+pub mod frames;
 pub mod rhythm;
 pub mod signal;
 

@@ -1,6 +1,7 @@
 //! Conversion, GIL release and exceptions. Only this module knows PyO3.
 
 mod rhythm;
+mod speech;
 
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
@@ -27,5 +28,6 @@ impl SampleArray<'_> {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("RATE_HZ", RATE_HZ)?;
+    speech::register(module)?;
     rhythm::register(module)
 }

@@ -1,0 +1,33 @@
+"""Jitter and shimmer of a whole recording, such as a sustained vowel."""
+
+from dataclasses import dataclass
+
+from moodspeech import _core
+from moodspeech.audio.load import Channel, Source, load
+
+
+@dataclass(frozen=True)
+class Perturbation:
+    """How much neighbouring glottal cycles differ. NaN, with a `reason`, if there are none."""
+
+    jitter_abs_s: float
+    jitter_rel: float
+    shimmer_abs_db: float
+    shimmer_rel: float
+    cycles: int
+
+    @property
+    def reason(self) -> str:
+        """Why the values are NaN, or "" if they are not."""
+        return "" if self.jitter_rel == self.jitter_rel else "The recording has no two neighbouring glottal cycles."
+
+
+def perturbation(source: Source, sample_rate: float | None = None, channel: Channel = None) -> Perturbation:
+    """Measure local jitter and shimmer over all voiced stretches, never across a gap between them.
+
+    `source` is a path, or an array with its `sample_rate` in Hz. Relative values are ratios, not per cent.
+
+    Example:
+        jitter_percent = 100 * ms.perturbation("vowel.wav").jitter_rel
+    """
+    return Perturbation(*_core.perturbation(load(source, sample_rate, channel).samples))

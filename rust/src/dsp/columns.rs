@@ -1,0 +1,86 @@
+//! A table with a row per frame, stored a column at a time so that a vector load reads consecutive rows.
+
+use fearless_simd::prelude::*;
+
+use super::lanes::{self, Lanes, MAX_LANES};
+
+/// Zero rows kept before and after each column, so that kernels need no special case at the ends.
+pub const MARGIN: usize = 64;
+
+pub struct Columns {
+    values: Vec<f32>,
+    /// Where row 0 of column 0 lies: past the margin, and on a cache line.
+    origin: usize,
+    stride: usize,
+    rows: usize,
+}
+
+impl Columns {
+    pub fn zeros(columns: usize, rows: usize) -> Self {
+        // An odd number of cache lines, so that the columns do not compete for one cache set.
+        let stride = ((rows + MARGIN).div_ceil(MAX_LANES) | 1) * MAX_LANES;
+        let values = vec![0.0_f32; MAX_LANES + MARGIN + columns * stride];
+        let origin = MARGIN + values.as_ptr().addr().wrapping_neg() % (4 * MAX_LANES) / 4;
+        Self { values, origin, stride, rows }
+    }
+
+    pub fn columns(&self) -> usize {
+        (self.values.len() - self.origin) / self.stride
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    #[inline(always)]
+    pub fn column(&self, column: usize) -> &[f32] {
+        &self.values[self.origin + column * self.stride..][..self.rows]
+    }
+
+    #[inline(always)]
+    pub fn column_mut(&mut self, column: usize) -> &mut [f32] {
+        &mut self.values[self.origin + column * self.stride..][..self.rows]
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S, column: usize, row: usize) -> Lanes<S> {
+        self.load_near(simd, column, row, 0)
+    }
+
+    /// The rows from `row + shift` on. The shift may reach into the margin.
+    #[inline(always)]
+    pub fn load_near<S: Simd>(&self, simd: S, column: usize, row: usize, shift: isize) -> Lanes<S> {
+        lanes::load(simd, &self.values, (self.origin + column * self.stride + row).wrapping_add_signed(shift))
+    }
+
+    /// Lanes past the last row land in the margin; `clear_margins` removes them.
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, _simd: S, column: usize, row: usize, vector: Lanes<S>) {
+        lanes::store::<S>(vector, &mut self.values, self.origin + column * self.stride + row);
+    }
+
+    /// Without this, what a neighbour of the last row sees would depend on the lane count.
+    pub fn clear_margins(&mut self) {
+        for column in self.values[self.origin..].chunks_exact_mut(self.stride) {
+            column[self.rows..].fill(0.0);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dsp::lanes::{on_every_level, splat};
+
+    #[test]
+    fn rows_outside_the_table_read_as_zero() {
+        on_every_level!(simd => {
+            let mut table = Columns::zeros(2, 2);
+            table.store(simd, 0, 0, splat(simd, 3.0));
+            table.store(simd, 1, 0, splat(simd, 7.0));
+            table.clear_margins();
+            assert_eq!(table.load_near(simd, 1, 0, -1).as_slice()[..4], [0.0, 7.0, 7.0, 0.0]);
+            assert_eq!(table.column(0), [3.0, 3.0]);
+        });
+    }
+}

@@ -1,0 +1,107 @@
+//! The two layers of a small neural network, applied to a frame per lane.
+
+use fearless_simd::prelude::*;
+
+use super::lanes::{Lanes, splat};
+
+fn take<const N: usize>(weights: &mut impl Iterator<Item = f32>) -> [f32; N] {
+    std::array::from_fn(|_| weights.next().expect("the weights fit the network"))
+}
+
+/// `bias + inputs × weights`.
+pub struct Dense<const IN: usize, const OUT: usize> {
+    weights: [[f32; OUT]; IN],
+    bias: [f32; OUT],
+}
+
+impl<const IN: usize, const OUT: usize> Dense<IN, OUT> {
+    /// Takes a row of weights per input, then the biases.
+    pub fn read(weights: &mut impl Iterator<Item = f32>) -> Self {
+        Self { weights: std::array::from_fn(|_| take(weights)), bias: take(weights) }
+    }
+
+    #[inline(always)]
+    pub fn apply<S: Simd>(&self, simd: S, inputs: &[Lanes<S>; IN]) -> [Lanes<S>; OUT] {
+        // Eight sums at a time hide the latency of a multiply-add, and fit in any processor's registers.
+        let group = OUT.min(8);
+        const { assert!(OUT < 8 || OUT.is_multiple_of(8)) };
+        let mut out = [splat(simd, 0.0); OUT];
+        for first in (0..OUT).step_by(group) {
+            let mut sums = [splat(simd, 0.0); 8];
+            for (sum, &bias) in sums.iter_mut().zip(&self.bias[first..first + group]) {
+                *sum = splat(simd, bias);
+            }
+            for (&input, row) in inputs.iter().zip(&self.weights) {
+                for (sum, &weight) in sums.iter_mut().zip(&row[first..first + group]) {
+                    *sum = input.mul_add(weight, *sum);
+                }
+            }
+            out[first..first + group].copy_from_slice(&sums[..group]);
+        }
+        out
+    }
+
+    /// The same, with negative outputs set to zero.
+    #[inline(always)]
+    pub fn rectified<S: Simd>(&self, simd: S, inputs: &[Lanes<S>; IN]) -> [Lanes<S>; OUT] {
+        let mut out = self.apply(simd, inputs);
+        for value in &mut out {
+            *value = value.max(0.0);
+        }
+        out
+    }
+}
+
+/// A filter through time for each channel.
+pub struct Filters<const CHANNELS: usize, const TAPS: usize> {
+    taps: [[f32; TAPS]; CHANNELS],
+}
+
+impl<const CHANNELS: usize, const TAPS: usize> Filters<CHANNELS, TAPS> {
+    /// Takes each channel's taps, earliest first.
+    pub fn read(weights: &mut impl Iterator<Item = f32>) -> Self {
+        Self { taps: std::array::from_fn(|_| take(weights)) }
+    }
+
+    /// Filters the rows from `row` on, with taps `spacing` rows apart and centred.
+    #[inline(always)]
+    pub fn apply<S: Simd, const ROWS: usize>(
+        &self,
+        simd: S,
+        channels: &[[f32; ROWS]; CHANNELS],
+        row: usize,
+        spacing: usize,
+    ) -> [Lanes<S>; CHANNELS] {
+        let mut out = [splat(simd, 0.0); CHANNELS];
+        for ((sum, channel), taps) in out.iter_mut().zip(channels).zip(&self.taps) {
+            for (tap, &weight) in taps.iter().enumerate() {
+                *sum =
+                    super::lanes::load(simd, channel, row + tap * spacing - TAPS / 2 * spacing).mul_add(weight, *sum);
+            }
+        }
+        out
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dsp::lanes::on_every_level;
+
+    #[test]
+    fn a_layer_is_a_matrix_product() {
+        let layer = Dense::<2, 16>::read(&mut (0..48).map(|n| n as f32));
+        on_every_level!(simd => {
+            let out = layer.rectified(simd, &[splat(simd, 5.0), splat(simd, -4.0)]).map(|value| value[1]);
+            assert_eq!(out, std::array::from_fn(|n| (2.0 * n as f32 - 32.0).max(0.0)));
+            assert_eq!(layer.apply(simd, &[splat(simd, 1.0), splat(simd, 2.0)])[11][0], 11.0 + 54.0 + 43.0);
+        });
+    }
+
+    #[test]
+    fn filter_taps_are_centred_and_spaced() {
+        let filters = Filters::<1, 3>::read(&mut [1.0, 100.0, 10000.0].into_iter());
+        let ramp: [f32; 40] = std::array::from_fn(|n| n as f32);
+        on_every_level!(simd => assert_eq!(filters.apply(simd, &[ramp], 10, 3)[0][1], 141108.0));
+    }
+}

@@ -1,0 +1,118 @@
+//! Vectors whose lanes hold consecutive frames. Kernels are written once, for any lane count.
+
+use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, LOG10_2};
+
+use fearless_simd::prelude::*;
+
+/// The processor's widest vector: 4, 8 or 16 lanes.
+pub type Lanes<S> = <S as Simd>::f32s;
+
+pub const MAX_LANES: usize = 16;
+
+/// Lets a named closure carry `#[inline(always)]`. One that is not inlined loses the instruction set of its caller.
+#[inline(always)]
+pub fn inlined<F>(closure: F) -> F {
+    closure
+}
+
+#[inline(always)]
+pub fn splat<S: Simd>(simd: S, value: f32) -> Lanes<S> {
+    Lanes::<S>::splat(simd, value)
+}
+
+#[inline(always)]
+pub fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> Lanes<S> {
+    Lanes::<S>::from_slice(simd, &values[at..at + Lanes::<S>::LEN])
+}
+
+#[inline(always)]
+pub fn store<S: Simd>(vector: Lanes<S>, values: &mut [f32], at: usize) {
+    vector.store_slice(&mut values[at..at + Lanes::<S>::LEN]);
+}
+
+/// 1 where the mask holds, and 0 elsewhere.
+#[inline(always)]
+pub fn indicator<S: Simd>(simd: S, mask: S::mask32s) -> Lanes<S> {
+    mask.select(splat(simd, 1.0), splat(simd, 0.0))
+}
+
+/// Anything weaker than this power (-240 dB) counts as this power, which keeps logarithms finite.
+pub const LEAST_POWER: f32 = 1e-24;
+
+/// 10·log10 of a power, within 0.0001 dB.
+#[inline(always)]
+pub fn decibels<S: Simd>(simd: S, power: Lanes<S>) -> Lanes<S> {
+    let bits: S::i32s = power.max(LEAST_POWER).bitcast();
+    let exponent = (bits - FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let mantissa: Lanes<S> = (bits - (exponent << 23)).bitcast();
+    // ln m = 2·atanh((m - 1) / (m + 1)), whose series is short for m between √½ and √2.
+    let s = (mantissa - 1.0) / (mantissa + 1.0);
+    let series = (s * s).mul_add((s * s).mul_add(splat(simd, 0.2), 1.0 / 3.0), 1.0);
+    (s * series).mul_add(2.0 * LOG2_E, exponent.to_float::<Lanes<S>>()) * (10.0 * LOG10_2)
+}
+
+/// log2 of a positive value, up to 0.09 too low: the bits of a float are a piecewise-linear logarithm.
+#[inline(always)]
+pub fn rough_log2<S: Simd>(value: Lanes<S>) -> Lanes<S> {
+    value.bitcast::<S::i32s>().to_float::<Lanes<S>>().mul_add(1.0 / (1 << 23) as f32, -127.0)
+}
+
+/// 2 to a power between -126 and 126, within 4 parts in a million.
+#[inline(always)]
+pub fn exp2<S: Simd>(simd: S, power: Lanes<S>) -> Lanes<S> {
+    let whole = power.round_ties_even();
+    let rest = (power - whole) * LN_2;
+    let mut series = splat(simd, 1.0 / 120.0);
+    for coefficient in [1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+        series = series.mul_add(rest, coefficient);
+    }
+    (series.bitcast::<S::i32s>() + (whole.to_int::<S::i32s>() << 23)).bitcast()
+}
+
+#[inline(always)]
+pub fn sigmoid<S: Simd>(simd: S, logit: Lanes<S>) -> Lanes<S> {
+    splat(simd, 1.0) / (exp2(simd, logit.max(-30.0).min(30.0) * -LOG2_E) + 1.0)
+}
+
+/// Every instruction set that this processor can run, widest first.
+pub fn levels() -> Vec<(&'static str, fearless_simd::Level)> {
+    let best = fearless_simd::Level::new();
+    let mut levels = vec![("native", best)];
+    #[cfg(target_arch = "x86_64")]
+    levels.extend(best.as_avx2().map(|avx2| ("avx2", fearless_simd::Level::Avx2(avx2))));
+    levels.push(("baseline", fearless_simd::Level::baseline()));
+    levels
+}
+
+/// Runs a test's body once for each instruction set.
+#[cfg(test)]
+macro_rules! on_every_level {
+    ($simd:ident => $body:expr) => {
+        for (_, level) in $crate::dsp::lanes::levels() {
+            fearless_simd::dispatch!(level, $simd => $body)
+        }
+    };
+}
+#[cfg(test)]
+pub(crate) use on_every_level;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn elementary_functions_match_float64() {
+        on_every_level!(simd => for step in -600..600 {
+            let x = f64::from(step) * 0.0371;
+            let (power, argument) = (splat(simd, x.exp() as f32), splat(simd, x as f32));
+            assert!((f64::from(decibels(simd, power)[0]) - 10.0 * x.exp().log10()).abs() < 1e-4);
+            assert!((f64::from(exp2(simd, argument)[0]) / x.exp2() - 1.0).abs() < 5e-6);
+            assert!((f64::from(sigmoid(simd, argument)[0]) - 1.0 / (1.0 + (-x).exp())).abs() < 2e-6);
+        });
+    }
+
+    #[test]
+    fn silence_has_a_finite_level() {
+        on_every_level!(simd => assert!((decibels(simd, splat(simd, 0.0))[0] + 240.0).abs() < 1e-3));
+    }
+}

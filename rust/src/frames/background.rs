@@ -1,0 +1,128 @@
+//! What a frame is compared with: the noise floor around it, and the level of the call's speech.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::column;
+use super::spectrum::BANDS;
+use crate::dsp::columns::Columns;
+use crate::dsp::lanes::{Lanes, indicator, splat};
+use crate::dsp::runs::runs;
+use crate::dsp::statistics::percentile;
+
+/// The floor is constant over this many frames.
+const CELL_FRAMES: usize = 32;
+/// A sound must last 4 s (twice this many cells, and one) to become the floor.
+const FLOOR_REACH_CELLS: usize = 6;
+/// Digital silence would put the floor infinitely far below the speech.
+const DEEPEST_FLOOR_DB: f32 = 60.0;
+/// Frames this far above the floor set the speech level, if there are enough of them.
+const FOREGROUND_DB: f32 = 9.0;
+/// Plain silence is this far below the speech level, or `NEAR_SPEECH_DB` below it and not foreground.
+const INAUDIBLE_DB: f32 = 45.0;
+const NEAR_SPEECH_DB: f32 = 22.0;
+/// Rounding noise, far below the smallest step of 24-bit audio.
+const ROUNDING_DB: f32 = -150.0;
+/// Weak consonants lie next to louder sounds, so this many frames either side are kept.
+const SPARE_FRAMES: usize = 10;
+
+pub struct Background {
+    /// For each wide band and then their total, a value per cell.
+    floors_db: [Vec<f32>; BANDS + 1],
+    pub speech_db: f32,
+}
+
+impl Background {
+    /// Band `BANDS` is the total.
+    #[inline(always)]
+    pub fn floor_db(&self, band: usize, frame: usize) -> f32 {
+        self.floors_db[band][frame / CELL_FRAMES].max(self.deepest_db())
+    }
+
+    #[inline(always)]
+    pub fn deepest_db(&self) -> f32 {
+        self.speech_db - DEEPEST_FLOOR_DB
+    }
+}
+
+/// Also fills the `AUDIBLE` column.
+#[simd]
+pub fn estimate<S: Simd>(simd: S, table: &mut Columns) -> Background {
+    // The largest of the windowed minima ignores short sounds, yet follows a step in the noise at once.
+    let floors_db: [_; BANDS + 1] = std::array::from_fn(|band| {
+        let minima = quietest_db(simd, table, column::BAND_DB + band);
+        over_windows(&over_windows(&minima, f32::min), f32::max)
+    });
+    let speech_db = speech_level_db(table.column(column::LEVEL_DB), &floors_db[BANDS]);
+    let background = Background { floors_db, speech_db };
+    mark_audible(simd, &background, table);
+    background
+}
+
+/// The lowest four-frame mean in each cell.
+#[simd]
+fn quietest_db<S: Simd>(simd: S, table: &Columns, column: usize) -> Vec<f32> {
+    let (lanes, rows) = (Lanes::<S>::LEN, table.rows());
+    let lane_numbers = Lanes::<S>::from_fn(simd, |lane| lane as f32);
+    let mut minima = Vec::with_capacity(rows.div_ceil(CELL_FRAMES));
+    for start in (0..rows).step_by(CELL_FRAMES) {
+        let mut least = splat(simd, f32::MAX);
+        for frame in (start..start + CELL_FRAMES).step_by(lanes) {
+            let mut sum = table.load(simd, column, frame);
+            for shift in 1..4 {
+                sum += table.load_near(simd, column, frame, shift);
+            }
+            let inside = lane_numbers.simd_lt((rows as isize - frame as isize - 3) as f32);
+            least = inside.select(least.min(sum * 0.25), least);
+        }
+        minima.push(least.reduce_min().min(table.column(column)[start] + DEEPEST_FLOOR_DB));
+    }
+    minima
+}
+
+fn over_windows(cells: &[f32], pick: impl Fn(f32, f32) -> f32) -> Vec<f32> {
+    let mut out = cells.to_vec();
+    for shift in 1..=FLOOR_REACH_CELLS.min(cells.len()) {
+        out[shift..].iter_mut().zip(cells).for_each(|(value, &earlier)| *value = pick(*value, earlier));
+        out.iter_mut().zip(&cells[shift..]).for_each(|(value, &later)| *value = pick(*value, later));
+    }
+    out
+}
+
+/// The 90th percentile of the foreground, so that the amount of silence does not matter.
+fn speech_level_db(levels_db: &[f32], floor_db: &[f32]) -> f32 {
+    // Neighbouring frames overlap, so every fourth will do.
+    let sampled = || levels_db.iter().copied().enumerate().step_by(4);
+    let foreground = sampled().filter(|&(frame, level)| level > floor_db[frame / CELL_FRAMES] + FOREGROUND_DB);
+    let mut chosen: Vec<f32> = foreground.map(|(_, level)| level).collect();
+    if chosen.len() < 5 {
+        chosen = sampled().map(|(_, level)| level).collect();
+    }
+    percentile(&mut chosen, 90.0)
+}
+
+#[inline(always)]
+fn mark_audible<S: Simd>(simd: S, background: &Background, table: &mut Columns) {
+    let rows = table.rows();
+    for frame in (0..rows).step_by(Lanes::<S>::LEN) {
+        let least_db = (background.floor_db(BANDS, frame) + FOREGROUND_DB)
+            .min(background.speech_db - NEAR_SPEECH_DB)
+            .max(background.speech_db - INAUDIBLE_DB)
+            .max(ROUNDING_DB);
+        let audible = table.load(simd, column::LEVEL_DB, frame).simd_gt(least_db);
+        table.store(simd, column::AUDIBLE, frame, indicator(simd, audible));
+    }
+    table.clear_margins();
+    let audible = table.column_mut(column::AUDIBLE);
+    for run in runs(0..rows, |frame| audible[frame] > 0.0).collect::<Vec<_>>() {
+        audible[run.start.saturating_sub(SPARE_FRAMES)..run.start].fill(1.0);
+        audible[run.end..rows.min(run.end + SPARE_FRAMES)].fill(1.0);
+    }
+}
+
+/// The `AUDIBLE` mask of a block of frames, or nothing if the whole block can be skipped.
+#[inline(always)]
+pub fn audible<S: Simd>(simd: S, table: &Columns, frame: usize) -> Option<Lanes<S>> {
+    let mask = table.load(simd, column::AUDIBLE, frame);
+    mask.simd_gt(0.0).any_true().then_some(mask)
+}
