@@ -4,6 +4,8 @@ import pytest
 from builders.sheets import sheet_of, store_of
 from moodspeech.errors import OptionError, StudyError
 from moodspeech.learn.monitor import monitor
+from moodspeech.learn.predict import predict
+from moodspeech.learn.train import train
 from scipy import stats
 
 START = pd.Timestamp("2024-01-01")
@@ -88,6 +90,21 @@ def test_a_gap_keeps_the_baseline_unless_it_is_very_long():
 
 def test_a_constant_measure_is_not_judged():
     assert monitor(diary(np.arange(15)).assign(x=0.1)).daily["status"].iloc[-1] == "no variation"
+
+
+def test_a_models_scores_are_followed():
+    days = np.arange(40)
+    ill = days >= 25
+    calls = pd.concat([diary(days[::3], 4 * ill[::3], name, phase) for phase, name in enumerate("BCDE")])
+    states = np.where(calls["time"] >= START + pd.Timedelta(days=25), "depressed", "euthymic")
+    sheet = sheet_of(zip(calls["participant"], calls["time"], states, strict=True))
+    model = train(calls.assign(kind="assessment"), sheet, kernel="linear")
+
+    new = diary(days, 4 * ill)[::-1]
+    result = monitor(new, model=model)
+    np.testing.assert_array_equal(result.daily["value"], predict(model, new)["depressed_score"][::-1])
+    assert result.departures[["measure", "direction"]].to_numpy().tolist() == [["depressed_score", "high"]]
+    assert monitor(new, model=model, measures="x").settings["measures"] == ["depressed_score", "x"]
 
 
 def test_ratings_are_only_carried_along():

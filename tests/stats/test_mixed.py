@@ -86,6 +86,7 @@ def test_terms_that_the_data_cannot_support_are_dropped_and_named(change, fixed,
     table = change(interviews(1))
     found = mood_effects(table).loc["y"]
     assert found["dropped"] == dropped
+    assert found["clinicians"] == len(table.filter(["clinician"]).stack().dropna().unique())
     assert found["loglik_mood"] == pytest.approx(statsmodels_loglik(table, fixed, factors), abs=1e-3)
 
 

@@ -70,6 +70,11 @@ def test_bad_rows_are_named(read, rows, message):
         read(HEADER + rows)
 
 
+def test_one_column_cannot_be_both_scales(read):
+    with pytest.raises(TableError, match="'ymrs' is named twice"):
+        read(CLEAN, hamd_column="ymrs")
+
+
 def test_a_repeated_row_counts_once(read):
     pd.testing.assert_frame_equal(read(CLEAN + "012,2024-03-05,2,14\n"), EXPECTED)
 

@@ -76,6 +76,7 @@ def mood_tests(
     count, width = values.shape
     episode = np.asarray(mood, dtype=np.float64)
     codes = [_codes(patient, count), _codes(clinician, count), _codes(None if sex is None else tidy_sex(sex), count)]
+    named_clinicians = codes[1].copy()
     for term in codes[1:]:
         if 2 * (term < 0).sum() > count:
             term[:] = 0
@@ -93,6 +94,7 @@ def mood_tests(
         terms = (np.unique(term[rows], return_inverse=True)[1] for term in codes)
         for name, value in _test(values[np.ix_(rows, features)], episode[rows], *terms).items():
             result[name][features] = value
+        result["clinicians"][features] = len(set(named_clinicians[rows]) - {-1})
     return result
 
 
@@ -113,7 +115,7 @@ def _codes(labels: ArrayLike | None, count: int) -> Codes:
 def _test(values: Floats, mood: Floats, patient: Codes, clinician: Codes, sex: Codes) -> dict[str, Any]:
     count = len(mood)
     levels = [int(term.max(initial=-1)) + 1 for term in (patient, clinician)]
-    result: dict[str, Any] = {"n": count, "patients": levels[0], "clinicians": levels[1]}
+    result: dict[str, Any] = {"n": count, "patients": levels[0]}
     if len(np.unique(mood)) < 2:
         return result | {"reason": "not measured in both moods"}
     dummies = np.eye(sex.max() + 1)[sex, 1:]

@@ -65,4 +65,4 @@ def summarise_losses(losses: pd.DataFrame) -> str:
     """The counts on one line, for an error message."""
     counts = count_losses(losses)
     parts = zip(counts["count"], counts["item"], counts["reason"], strict=True)
-    return "; ".join(f"{count} {item}{'s' * (count != 1)}: {reason}" for count, item, reason in parts)
+    return "; ".join(f"{count} {item}{'s' * (count != 1)}: {reason}" for count, item, reason in parts) or "no calls"

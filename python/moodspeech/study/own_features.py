@@ -43,7 +43,8 @@ def open_features(source: FeatureSource, *, date_order: str | None = None, timez
     else:
         store = read_store(Path(source))
     calls = store.calls.reset_index(drop=True)
-    names = {name: unify_spelling(calls[name]) for name in ("participant", "device", "clinician") if name in calls}
+    by_time = calls.sort_values("time", kind="stable")  # so that no later call changes a spelling
+    names = {name: unify_spelling(by_time[name]) for name in ("participant", "device", "clinician") if name in calls}
     return Store(calls.assign(**names), store.segments, store.settings)
 
 

@@ -107,7 +107,7 @@ def decode_text(name: str, data: bytes) -> str:
 
 def column_key(heading: str) -> str:
     """What is left of a heading without case, spacing and punctuation: "HAM-D " and "hamd" are one column."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading).casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading).casefold()) or heading
 
 
 def shorten(text: str, length: int = 60) -> str:
@@ -200,6 +200,8 @@ def _table(name: str, rows: list[Row], found: dict[str, list[int]]) -> Table:
     for column, places in found.items():
         if len(places) > 1:
             raise TableError(f"{name}, row {header_number}: two columns are called {header[places[0]]!r}. Rename one.")
+        if places[0] in columns.values():
+            raise TableError(f"{name}: the column {header[places[0]]!r} is named twice. Name another for {column}.")
         columns[column] = places[0]
     taken = set(columns.values())
     for place, heading in enumerate(header):
