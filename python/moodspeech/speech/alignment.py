@@ -26,7 +26,7 @@ _BLOCK_FRAMES, _MAX_BLOCKS, _MIN_BLOCK_SPEECH_FRAMES = 500, 200, 50
 # voice gives under 0.3 plus a chance part that shrinks with the root of its seconds.
 _MIN_LIKENESS, _CHANCE_LIKENESS = 0.3, 0.6
 _MAX_WANDER_S = 0.15  # as much as a network's jitter buffer moves the delay
-_MIN_MATCHED_S, _MIN_MATCHED_SHARE, _MAX_LOOSE_END_S = 3.0, 2 / 3, 10.0
+_MIN_MATCHED_S, _MIN_MATCHED_SHARE, _MAX_LOOSE_END_S = 3.0, 2 / 3, 5.0
 
 _EXCERPT, _MAX_EXCERPTS, _MIN_EXCERPTS = 4096, 60, 5
 _EXCERPT_REACH = RATE_HZ // 50

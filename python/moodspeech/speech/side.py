@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from moodspeech import _core
 from moodspeech.audio.load import RATE_HZ, Audio
 from moodspeech.speech.frames import frames
 
-HOP_S = 0.01
-FIRST_CENTRE_S = 0.0125
+HOP_S = _core.HOP / RATE_HZ
+FIRST_CENTRE_S = _core.FRAME_LENGTH / 2 / RATE_HZ
 # Centred from about 400 to 2,900 Hz: these pass through any telephone line, and hold no mains hum.
 _BANDS = tuple(f"mel_{number:02d}" for number in range(3, 14))
 

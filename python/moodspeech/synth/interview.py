@@ -78,17 +78,21 @@ def _script(duration_s: float, arousal: float, rng: np.random.Generator) -> Turn
             said.append((start_s, min(start_s + length_s, duration_s - 0.3)))
         return start_s + length_s
 
+    def hesitate(stretch: float) -> float:
+        """Mostly a pause inside the turn, and sometimes one that ends it."""
+        return rng.uniform(0.6, 0.9) if rng.random() < 0.25 else rng.uniform(0.22, 0.38) * stretch
+
     now_s = 0.5
     while now_s < duration_s:
         now_s = say(clinician, now_s, rng.uniform(0.8, 1.3))
-        now_s = say(clinician, now_s + rng.uniform(0.2, 0.4), rng.uniform(0.8, 1.3))
+        now_s = say(clinician, now_s + hesitate(1), rng.uniform(0.8, 1.3))
         pause_s = max(rng.normal(0.5 - 0.4 * arousal, 0.2), -0.4)
         for _ in range(rng.integers(2, 4)):
             start_s, length_s = now_s + pause_s, max(rng.uniform(1.2, 2.2) * 1.3**arousal, 0.6)
             now_s = say(patient, start_s, length_s)
             if length_s > 1.8 and now_s < duration_s - 0.3 and rng.random() < 0.25:
                 say(clinician, start_s + 1.0, 0.3)
-            pause_s = rng.uniform(0.6, 0.9) if rng.random() < 0.25 else rng.uniform(0.22, 0.38) * 0.85**arousal
+            pause_s = hesitate(0.85**arousal)
         now_s += rng.uniform(0.3, 0.7)
     patient_s, clinician_s = (np.array(said).reshape(-1, 2).round(3) for said in (patient, clinician))
     return Turns(patient_s, clinician_s, "given")
