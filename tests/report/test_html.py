@@ -57,7 +57,7 @@ def test_a_task_that_nobody_has_is_explained(tmp_path):
     store, sheet = store_and_sheet("ABC", weeks=8, days=[0])
     text = report_text(ms.evaluate(store, sheet, kernel="linear", jobs=1), tmp_path)
     assert "The hypomanic task has no score" in text
-    assert "depressed and euthymic assessment calls were told apart" in text
+    assert "Depressed against euthymic: the assessment calls of 3 held-out participants" in text
     assert "The hypomanic task was not tested" in report_text(ms.effects(store, sheet), tmp_path)
 
 

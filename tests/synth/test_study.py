@@ -34,7 +34,7 @@ def test_each_week_has_a_call_in_each_partition(study):
     assert calls.groupby([calls.kind, days_apart]).size().to_dict() == {
         ("assessment", 0): 16,
         ("personal", 0): 16,
-        ("personal", 1): 16,
+        ("personal", 1): 32,
     }
 
 

@@ -8,7 +8,6 @@ from moodspeech.cli.console import print_table, progress
 from moodspeech.errors import OptionError
 
 SYNTHETIC = "The voices and ratings are synthetic, with a planted effect of mood. They say nothing about real patients."
-_PERMUTATIONS = 19  # the fewest that can give p = 0.05
 
 
 @click.command("demo")
@@ -42,8 +41,9 @@ def command(out: Path) -> None:
 
     store, sheet = out / "store", out / "assessments.csv"
     with progress("Evaluating") as advance:
-        evaluation = evaluate(store, sheet, kernel="linear", permutations=_PERMUTATIONS, progress=advance)
-    print_table(evaluation.overview(), "\nAUC in held-out participants (synthetic data)")
+        evaluation = evaluate(store, sheet, kernel="linear", progress=advance)
+    aucs = evaluation.summary[["task", "train", "test", "auc_mean", "ci_low", "ci_high"]]
+    print_table(aucs, "\nAUC in held-out synthetic participants, with its 95 % interval")
     for name, result in (
         ("effects", effects(interviews / "store", interviews / "assessments.csv")),
         ("monitoring", monitor(store, assessments=sheet)),

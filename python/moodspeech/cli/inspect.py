@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Any
 
 import click
 
@@ -20,6 +20,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--clinician", type=_FILE, help="Show turns: the clinician's recording, or CALL again for two channels.")
 @click.option("--mixed", type=_FILE, help="Show turns: a recording of both speakers.")
 @click.option("--turns", "given", type=_FILE, help="Show turns: an RTTM, TextGrid or table of them.")
+@click.option("--speakers", nargs=2, metavar="PATIENT CLINICIAN", help="Their names in --turns, if they have others.")
 @click.option(
     "--segmentation", type=click.Choice(["speech", "literal"]), default="speech", help="As in `moodspeech extract`."
 )
@@ -33,7 +34,8 @@ def command(
     clinician: Path | None,
     mixed: Path | None,
     given: Path | None,
-    segmentation: Literal["speech", "literal"],
+    speakers: tuple[str, str] | None,
+    segmentation: Any,
     wav: bool,
 ) -> None:
     """Draw what the engine finds in one call, and write it as a TextGrid for Praat.
@@ -49,7 +51,7 @@ def command(
             call, clinician=None if clinician == call else clinician, mixed=mixed, given=given, channel=channel
         )
     elif given:
-        found = turns(given=given)
+        found = turns(given=given, speakers=speakers)
     inspection = inspect(call, channel=channel, turns=found, segmentation=segmentation)
 
     picture, textgrid, sound = (output / f"{call.stem}_inspect.{ending}" for ending in ("png", "TextGrid", "wav"))
@@ -60,7 +62,8 @@ def command(
                 raise OptionError(f"{textgrid} differs, and may hold your corrections. Move it, or pass another -o.")
     inspection.write_picture(picture, start_s, end_s)
     inspection.write_textgrid(textgrid)
-    click.echo(f"{inspection.headline}\nPicture: {picture}\nTextGrid: {textgrid}")
+    click.echo(inspection.headline)
+    click.echo(f"Picture: {click.format_filename(picture)}\nTextGrid: {click.format_filename(textgrid)}")
     if wav:
         inspection.write_wav(sound)
-        click.echo(f"Sound: {sound}")
+        click.echo(f"Sound: {click.format_filename(sound)}")

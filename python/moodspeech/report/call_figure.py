@@ -1,5 +1,6 @@
 """The picture of one call."""
 
+import textwrap
 from collections.abc import Mapping
 
 import numpy as np
@@ -26,7 +27,7 @@ def draw_call(
     layout = {"left": 0.085, "right": 0.985, "top": 0.92, "bottom": 0.07, "hspace": 0.14}
     heights = [2, 2.4, 2.4, 1.3, 0.45 * len(tiers)]
     wave, mel, pitch, vad, spans = figure.subplots(5, sharex=True, height_ratios=heights, gridspec_kw=layout)
-    figure.suptitle(title, x=layout["left"], ha="left", fontsize=10)
+    figure.suptitle(textwrap.fill(title, 150), x=layout["left"], ha="left", fontsize=10)
 
     first = int(start_s * RATE_HZ)
     _waveform(wave, audio, first, int(end_s * RATE_HZ))
@@ -71,7 +72,7 @@ def _mel(axes: Axes, bands: NDArray[np.float32], times_s: NDArray[np.float64]) -
     top_db = max(levels_db.max(), -60)  # digital silence stays blank
     extent = (drawn_s[0, 0], drawn_s[-1, -1], 0.5, len(bands) + 0.5)
     shape = {"extent": extent, "origin": "lower", "aspect": "auto", "interpolation": "nearest"}
-    axes.imshow(levels_db, cmap="magma_r", vmin=top_db - _MEL_RANGE_DB, vmax=top_db, **shape)
+    axes.imshow(levels_db, cmap="Greys", vmin=top_db - _MEL_RANGE_DB, vmax=top_db, **shape)
 
 
 def _tiers(axes: Axes, tiers: Mapping[str, Intervals], start_s: float, end_s: float) -> None:

@@ -13,6 +13,8 @@ import matplotlib.style
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 # From Okabe and Ito's palette, which stays distinct with colour blindness.
 COLOURS = {
@@ -27,7 +29,7 @@ COLOURS = {
     "faint": "#e3e7eb",
 }
 FULL_IN, HALF_IN = 9.8, 4.8
-_LONGEST_LABEL = 30
+_LONGEST_LABEL = 36
 _STYLE = {
     "font.size": 9,
     "text.parse_math": False,  # an id such as $x^$ is no formula
@@ -67,8 +69,10 @@ def rows(
     width_in: float, labels: Sequence[str], *, row_in: float = 0.22, right_in: float = 0.15, bottom_in: float = 0.48
 ) -> Axes:
     """Axes with a labelled row at y = 0, 1, 2 and so on, from the top down."""
-    labels = [shortened(label) for label in labels]
-    left_in = 0.3 + 0.074 * max(map(len, labels))
+    labels = [_shortened(label) for label in labels]
+    widths_pt = [text_to_path.get_text_width_height_descent(label, FontProperties(), False)[0] for label in labels]
+    left_in = 0.1 + 0.02 * width_in + 1.05 * max(widths_pt) / 72  # with room for a browser's wider font
+    width_in = max(width_in, left_in + right_in + 1.8)  # the page scales it back down
     axes = canvas(width_in, row_in * len(labels), left_in=left_in, right_in=right_in, bottom_in=bottom_in)
     axes.set(yticks=[], ylim=(len(labels) - 0.5, -0.5))
     axes.spines["left"].set_visible(False)
@@ -83,7 +87,7 @@ def note_rows(axes: Axes, notes: Sequence[str]) -> None:
         axes.text(1.02, row, note, va="center", color=COLOURS["muted"], transform=axes.get_yaxis_transform())
 
 
-def shortened(label: str) -> str:
+def _shortened(label: str) -> str:
     """Keep both ends of a long label, since ids often differ in one of them only."""
     label = " ".join(label.split())
     half = _LONGEST_LABEL // 2

@@ -27,7 +27,9 @@ def aucs(summary: Any, results: pd.DataFrame, baselines: pd.DataFrame) -> Markup
     axes.texts[0].set_fontweight("bold")
     axes.axvline(0.5, color=grey, linewidth=0.7, linestyle=":")
     if summary.permutations:
-        axes.axvspan(summary.null_low, summary.null_high, color=COLOURS["faint"], alpha=0.7, linewidth=0)
+        # The null is of a mean, so it stops above the single participants.
+        band = [-0.5, len(lines) - len(results) - 1.5], summary.null_low, summary.null_high
+        axes.fill_betweenx(*band, color=COLOURS["faint"], linewidth=0)
     axes.hlines(range(len(lines)), np.clip(lows, 0, 1), np.clip(highs, 0, 1), colors=colours, linewidth=1.3)
     axes.scatter(values, range(len(lines)), [55] + [18] * (len(lines) - 1), colours, zorder=3)
     note_rows(axes, ["" if line is gap else fixed(line[1]) for line in lines])

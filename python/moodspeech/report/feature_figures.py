@@ -14,7 +14,7 @@ def by_mood(quantiles: pd.DataFrame) -> Markup:
     """One feature: a box per mood from q25 to q75, with whiskers from q05 to q95 and a gap at the median."""
     quantiles = quantiles.set_index("mood").reindex(["depressed", "euthymic", "hypomanic"]).dropna(subset="median")
     places, colours = range(len(quantiles)), [COLOURS[mood] for mood in quantiles.index]
-    axes = canvas(HALF_IN * 2 / 3, 0.2 * len(quantiles), left_in=0.2, right_in=0.25, bottom_in=0.4)
+    axes = canvas(HALF_IN * 2 / 3, 0.2 * len(quantiles), left_in=0.2, right_in=0.25, bottom_in=0.28)
     axes.hlines(places, quantiles["q05"], quantiles["q95"], colours, linewidth=1)
     axes.hlines(places, quantiles["q25"], quantiles["q75"], colours, linewidth=9)
     axes.plot(quantiles["median"], places, "|", color=COLOURS["ink"], markersize=11, markeredgewidth=1.5)

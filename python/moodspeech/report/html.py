@@ -55,6 +55,7 @@ def _environment() -> jinja2.Environment:
         TASKS=TASKS,
         count_losses=count_losses,
         interval=wording.interval,
+        meaning=wording.meaning,
         rows_of=_rows_of,
         evaluation_figures=evaluation_figures,
         feature_figures=feature_figures,

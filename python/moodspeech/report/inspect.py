@@ -4,12 +4,12 @@ import io
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from moodspeech.audio.load import RATE_HZ, Audio, Channel, Source, load
 from moodspeech.errors import OptionError
 from moodspeech.report.annotations import write_textgrid
-from moodspeech.speech.call import Call, extract
+from moodspeech.speech.call import Call, Segmentation, extract
 from moodspeech.speech.conversation import Turns
 from moodspeech.speech.frames import Frames, frames
 from moodspeech.speech.intervals import Intervals
@@ -100,7 +100,7 @@ def inspect(
     channel: Channel = None,
     *,
     turns: Turns | None = None,
-    segmentation: Literal["speech", "literal"] = "speech",
+    segmentation: Segmentation = "speech",
 ) -> Inspection:
     """Analyse a call as `extract` does, and keep what is needed to draw it. `turns` from `ms.turns` are shown too.
 
@@ -109,4 +109,5 @@ def inspect(
     """
     audio = load(source, sample_rate, channel)
     name = Path(source).name if isinstance(source, str | os.PathLike) else "Audio"
+    name = "".join(letter if letter.isprintable() else "?" for letter in name)
     return Inspection(name, audio, frames(audio), extract(audio, segmentation=segmentation), turns)

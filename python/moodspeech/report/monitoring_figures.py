@@ -77,7 +77,7 @@ def participant(daily: pd.DataFrame, measures: Sequence[str], ratings: pd.DataFr
         axes.vlines(days(changes["date"]), -0.5, len(labels) - 0.5, COLOURS["accent"], linewidth=1.2)
     rule_lanes(axes, len(labels))
     note_rows(axes, ranges)
-    _date_scale(axes, day.min() - 4, day.max() + 4)
+    _date_scale(axes, day.min(), day.max())
     return svg(axes)
 
 
@@ -99,7 +99,8 @@ def _ratings(axes: Axes, ratings: pd.DataFrame, lane: int) -> str:
 
 
 def _date_scale(axes: Axes, first: float, last: float) -> None:
-    ticks = np.round(np.linspace(first + 4, last - 4, 6))
-    labels = [f"{date:%d %b %Y}".lstrip("0") for date in dates.num2date(np.unique(ticks))]  # type: ignore[no-untyped-call]
-    axes.set_xticks(np.unique(ticks), labels)
-    axes.set_xlim(first, last)
+    """Up to six whole dates, a number of weeks apart."""
+    ticks = np.arange(first, last + 1, 7 * ((last - first) // 42 + 1))
+    labels = [f"{date:%d %b %Y}".lstrip("0") for date in dates.num2date(ticks)]  # type: ignore[no-untyped-call]
+    axes.set_xticks(ticks, labels)
+    axes.set_xlim(first - 4, last + 4)

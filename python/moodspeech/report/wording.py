@@ -4,6 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from moodspeech.speech.names import describe
+
 MISSING = "\N{EN DASH}"
 _NAMES = {
     "day_of": "day-of",
@@ -21,13 +23,22 @@ _NAMES = {
     "duration": "call duration",
     "level": "recording level",
     "time_of_day": "time of day",
-    "all": "all confounds",
+    "all": "all circumstances",
 }
 
 
 def named(code: str) -> str:
     """One of our own codes in words. Never for users' text: a participant may be called "all"."""
     return _NAMES.get(code, code)
+
+
+def meaning(feature: str) -> str:
+    """What a feature measures, and in which unit. Nothing for one of the user's own."""
+    try:
+        unit, text = describe(feature)
+    except KeyError:
+        return ""
+    return f"{text} ({unit})" if unit else text
 
 
 def fixed(value: float, digits: int = 2) -> str:

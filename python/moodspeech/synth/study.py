@@ -39,14 +39,14 @@ def write_study(
     folder: str | PathLike[str],
     *,
     participants: int = 6,
-    weeks: int = 12,
+    weeks: int = 16,
     seed: int = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> None:
     """Write `calls.csv`, `assessments.csv` and `audio/P01/2024-01-15_1400.wav` onwards into `folder`.
 
-    Each week has an assessment call, a personal call that day and one the day before or after. As in a real study,
-    some are of no use: P02 has a week of mixed mood and P03 a call with no speech. P04 changes phone half way.
+    Each week has an assessment call, and personal calls that day, the day before and the day after. As in a real
+    study, some are of no use: P02 has a week of mixed mood and P03 a call with no speech. P04 soon changes phone.
     Every participant has each mood from 3 weeks on, and two weeks of each from 8 weeks on.
     """
     folder = Path(folder)
@@ -54,14 +54,14 @@ def write_study(
     for number in range(1, participants + 1):
         rng, name = np.random.default_rng([seed, number]), f"P{number:02d}"
         sex, pitch_hz = ("F", rng.uniform(180, 220)) if number % 2 else ("M", rng.uniform(100, 130))
-        speaker = _Speaker(sex, pitch_hz, rng.uniform(4.2, 4.8), rng.uniform(0.6, 1.3))
+        speaker = _Speaker(sex, pitch_hz, rng.uniform(4.2, 4.8), rng.uniform(0.9, 1.5))
         (folder / "audio" / name).mkdir(parents=True, exist_ok=True)
         for week, mood in enumerate(_course(weeks, rng)):
             assessed = FIRST_ASSESSMENT + timedelta(weeks=week)
-            mood = "mixed" if number == 2 and week == weeks - 1 and weeks >= 12 else mood
+            mood = "mixed" if (number, week) == (2, 2) and weeks >= 12 else mood
             hamd, ymrs = (int(rng.integers(low, high, endpoint=True)) for low, high in SCORE_RANGES[mood])
             ratings.append({"participant": name, "date": assessed.date().isoformat(), "hamd": hamd, "ymrs": ymrs})
-            new_phone = number == 4 and week >= weeks // 2
+            new_phone = number == 4 and week >= weeks // 5
             for index, (time, kind, duration_s, strength) in enumerate(_week_of_calls(assessed, rng)):
                 if (number, week, index) == (3, 1, 2):
                     voice = talk(duration_s, speech_s=[])
@@ -81,7 +81,7 @@ def write_study(
 
 def _course(weeks: int, rng: np.random.Generator) -> list[str]:
     """A well spell, from which monitoring learns its baseline, then one episode of each kind."""
-    episode = max(1, weeks // 6, min(2, weeks // 4))
+    episode = max(1, weeks // 5, min(2, weeks // 4))
     well = max(weeks - 2 * episode, 1)
     before = (2 * well + 2) // 3
     between = int(rng.integers((well - before + 1) // 2, well - before, endpoint=True))
@@ -93,14 +93,14 @@ def _course(weeks: int, rng: np.random.Generator) -> list[str]:
 def _week_of_calls(assessed: datetime, rng: np.random.Generator) -> Iterator[tuple[datetime, str, float, float]]:
     """Each call's time, kind, duration in seconds, and how strongly the rated mood shows in it."""
     yield assessed, "assessment", rng.uniform(16, 22), 1.0
-    yield assessed + timedelta(minutes=int(rng.integers(60, 420))), "personal", rng.uniform(10, 14), 0.85
-    shift = timedelta(days=int(rng.choice([-1, 1])), minutes=int(rng.integers(-300, 420)))
-    yield assessed + shift, "personal", rng.uniform(10, 14), 0.7
+    yield assessed + timedelta(minutes=int(rng.integers(60, 420))), "personal", rng.uniform(9, 12), 0.9
+    for day in (-1, 1):
+        yield assessed + timedelta(days=day, minutes=int(rng.integers(-300, 420))), "personal", rng.uniform(9, 12), 0.8
 
 
 def _speak(speaker: _Speaker, arousal: float, duration_s: float, gain_db: float, rng: np.random.Generator) -> Talk:
     """Arousal makes speech higher, livelier and faster, with shorter pauses. It leaves the recording level alone."""
-    shown = speaker.expressiveness * arousal + rng.normal(0, 0.35) + rng.normal(0, 0.35, 4)
+    shown = speaker.expressiveness * arousal + rng.normal(0, 0.3) + rng.normal(0, 0.3, 4)
     return talk(
         duration_s,
         pitch_hz=speaker.pitch_hz * 2 ** (1.2 * shown[0] / 12),
