@@ -59,7 +59,8 @@ def align(patient: Side, mixed: Side) -> Alignment:
     firsts = _spread(firsts[np.add.reduceat(shared, firsts) >= _MIN_BLOCK_SPEECH_FRAMES], _MAX_BLOCKS)
     blocks = [_match_block(own, both, shared, first, lag, reach) for first in firsts.tolist()]
     times_s, lags_s, likeness, speech_s = np.array(blocks).reshape(-1, 4).T
-    matched = likeness >= _MIN_LIKENESS
+    # In a clean call, a block that is only half as alike as the best has matched some other syllables.
+    matched = likeness >= max(_MIN_LIKENESS, likeness.max(initial=0) / 2)
     if matched.any():
         line = _fit(times_s[matched], lags_s[matched], error_s=0.002)
         matched &= np.abs(lags_s - line.lag_s(times_s)) <= _MAX_WANDER_S

@@ -100,19 +100,18 @@ def _from_audio(
         place = parse_channel(channel)
         channels = load_channels(patient, sample_rate) if place in (0, 1) else ()
         if len(channels) == 2 and isinstance(place, int):
-            return _detect(
-                channels[place], channels[1 - place], False, f"{_name(patient, 'patient')}, channels 1 and 2"
-            )
+            names = f"{_name(patient, 'patient')}, channels 1 and 2"
+            return _detect(channels[place], channels[1 - place], names, is_mixed=False)
         if other is None:
             return None
     patient_rate, other_rate = (None if _is_path(source) else sample_rate for source in (patient, other))
     # A landline recorder may keep each speaker on a channel of their own.
     audios = load(patient, patient_rate, channel), load(other, other_rate, None if mixed is None else "mix")
     names = f"{_name(patient, 'patient')} and {_name(other, 'clinician' if mixed is None else 'mixed')}"
-    return _detect(*audios, mixed is not None, names)
+    return _detect(*audios, names, is_mixed=mixed is not None)
 
 
-def _detect(patient: Audio, other: Audio, is_mixed: bool, names: str) -> Turns:
+def _detect(patient: Audio, other: Audio, names: str, *, is_mixed: bool) -> Turns:
     try:
         return mixed_turns(patient, other) if is_mixed else separate_turns(patient, other)
     except AudioError as error:
