@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -51,7 +52,7 @@ def draw_call(
     return figure
 
 
-def _columns(values: NDArray[np.generic]) -> NDArray[np.floating]:
+def _columns(values: NDArray[Any]) -> NDArray[Any]:
     """Group the last axis into equal runs, one per column of the picture."""
     run = max(1, values.shape[-1] // _COLUMNS)
     return values[..., : values.shape[-1] // run * run].reshape(*values.shape[:-1], -1, run)
@@ -71,7 +72,7 @@ def _mel(axes: Axes, bands: NDArray[np.float32], times_s: NDArray[np.float64]) -
     drawn_s = _columns(times_s)
     top_db = max(levels_db.max(), -60)  # digital silence stays blank
     extent = (drawn_s[0, 0], drawn_s[-1, -1], 0.5, len(bands) + 0.5)
-    shape = {"extent": extent, "origin": "lower", "aspect": "auto", "interpolation": "nearest"}
+    shape: dict[str, Any] = {"extent": extent, "origin": "lower", "aspect": "auto", "interpolation": "nearest"}
     axes.imshow(levels_db, cmap="Greys", vmin=top_db - _MEL_RANGE_DB, vmax=top_db, **shape)
 
 

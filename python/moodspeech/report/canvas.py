@@ -5,6 +5,7 @@ made a large report several times slower.
 """
 
 import io
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,11 +26,13 @@ COLOURS = {
     "alert": "#b3246b",
     "ink": "#1f2933",
     "muted": "#5f6b78",
-    "pale": "#c3cad1",
+    "pale": "#aab3bd",
     "faint": "#e3e7eb",
 }
 FULL_IN, HALF_IN = 9.8, 4.8
 _LONGEST_LABEL = 36
+# Coordinates come with six decimals, which nearly doubles the size of a long timeline.
+_PATH, _NEEDLESS_DECIMALS = re.compile(r'<path d="[^"]*"'), re.compile(r"(?<=\.\d)\d+")
 _STYLE = {
     "font.size": 9,
     "text.parse_math": False,  # an id such as $x^$ is no formula
@@ -100,4 +103,5 @@ def svg(axes: Axes) -> Markup:
     figure = axes.get_figure(root=True)
     assert figure is not None
     figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    return Markup(text.getvalue()[text.getvalue().index("<svg") :])
+    drawing = text.getvalue()[text.getvalue().index("<svg") :]
+    return Markup(_PATH.sub(lambda path: _NEEDLESS_DECIMALS.sub("", path[0]), drawing))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 
 from moodspeech.report.canvas import COLOURS, HALF_IN, canvas, note_rows, rows, svg
 from moodspeech.report.timelines import RATING_OF_TASK, days, dots, into_lane, rule_lanes, shade_episodes
@@ -30,7 +30,8 @@ def aucs(summary: Any, results: pd.DataFrame, baselines: pd.DataFrame) -> Markup
         # The null is of a mean, so it stops above the single participants.
         band = [-0.5, len(lines) - len(results) - 1.5], summary.null_low, summary.null_high
         axes.fill_betweenx(*band, color=COLOURS["faint"], linewidth=0)
-    axes.hlines(range(len(lines)), np.clip(lows, 0, 1), np.clip(highs, 0, 1), colors=colours, linewidth=1.3)
+    axes.hlines([row for row, line in enumerate(lines) if line is not gap], 0, 1, COLOURS["faint"], linewidth=0.5)
+    axes.hlines(range(len(lines)), lows, highs, colors=colours, linewidth=1.3)
     axes.scatter(values, range(len(lines)), [55] + [18] * (len(lines) - 1), colours, zorder=3)
     note_rows(axes, ["" if line is gap else fixed(line[1]) for line in lines])
     axes.set(xlim=(-0.02, 1.03), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="AUC")
@@ -44,8 +45,10 @@ def roc(task: str, corners: pd.DataFrame) -> Markup:
     ]
     axes = canvas(HALF_IN, 2.9, left_in=0.7, right_in=1.2)
     axes.plot([0, 1], [0, 1], color=COLOURS["muted"], linewidth=0.7, linestyle=":")
+    areas = [np.vstack([curve, (1, 0)]) for curve in curves]
+    axes.add_collection(PolyCollection(areas, facecolors=COLOURS[task], alpha=max(0.01, 0.4 / len(areas)), lw=0))
     opacity = max(0.15, min(0.9, 2.5 / len(curves)))
-    axes.add_collection(LineCollection(curves, colors=COLOURS[task], linewidths=1.6, alpha=opacity))
+    axes.add_collection(LineCollection(curves, colors=COLOURS[task], linewidths=1.2, alpha=opacity))
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     axes.set(xlabel="Share of euthymic calls flagged", ylabel=f"Share of {task} calls flagged")
     return svg(axes)

@@ -41,7 +41,6 @@ def _environment() -> jinja2.Environment:
         loader=jinja2.PackageLoader("moodspeech.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
     )
     environment.filters.update(
         fixed=wording.fixed, named=wording.named, p_value=wording.p_value, plain=wording.plain, plural=wording.plural

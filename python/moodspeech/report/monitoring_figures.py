@@ -8,6 +8,7 @@ from markupsafe import Markup
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from numpy.typing import ArrayLike
 
 from moodspeech.learn.monitor_baseline import HIGH, LONGEST_GAP_DAYS, LOW, USUAL
 from moodspeech.report.canvas import COLOURS, FULL_IN, note_rows, rows, svg
@@ -29,9 +30,7 @@ def everyone(daily: pd.DataFrame, ratings: pd.DataFrame, device_changes: pd.Data
 
     axes = rows(FULL_IN, list(lanes.index), row_in=0.26 if len(lanes) < 25 else 0.17)
     called = placed(daily.assign(state=_states(daily)).groupby(["participant", "date"])["state"].max().reset_index())
-    for state, colour in enumerate(_STATE_COLOURS):
-        chosen = called[called["state"] == state]
-        dots(axes, chosen["week"], chosen["lane"], colour, 5.5 if colour == COLOURS["alert"] else 3.5)
+    _dots_by_state(axes, called["week"], called["lane"], called["state"], crowded=len(called) > 100 * len(lanes))
     rated = placed(ratings)[["week", "lane", "mood"]].to_numpy()
     shade_episodes(axes, [(week - 0.5, week + 0.5, lane - 0.45, lane + 0.45, mood) for week, lane, mood in rated])
     changes = placed(device_changes)
@@ -67,10 +66,7 @@ def participant(daily: pd.DataFrame, measures: Sequence[str], ratings: pd.DataFr
                 bands.append(np.column_stack([np.r_[day[run], day[run[::-1]]], edges]))
     axes.add_collection(PolyCollection(bands, facecolors=COLOURS["muted"], alpha=0.16, linewidths=0), autolim=False)
     axes.add_collection(LineCollection(lines, colors=COLOURS["ink"], linewidths=0.9), autolim=False)
-    states = _states(daily)
-    for state, colour in enumerate(_STATE_COLOURS):
-        size_pt = (5.0 if colour == COLOURS["alert"] else 3.2) * (1 if len(daily) < 150 * len(measures) else 0.7)
-        dots(axes, day[states == state], heights[states == state], colour, size_pt)
+    _dots_by_state(axes, day, heights, _states(daily), crowded=daily["date"].nunique() > 100)
     if not ratings.empty:
         ranges.append(_ratings(axes, ratings, lane=len(measures)))
     if not changes.empty:
@@ -84,6 +80,13 @@ def participant(daily: pd.DataFrame, measures: Sequence[str], ratings: pd.DataFr
 def _states(daily: pd.DataFrame) -> np.ndarray:
     """Each row's place in _STATE_COLOURS."""
     return daily["status"].map({USUAL: 1, HIGH: 2, LOW: 2}).fillna(0).to_numpy()
+
+
+def _dots_by_state(axes: Axes, x: ArrayLike, y: ArrayLike, states: ArrayLike, *, crowded: bool) -> None:
+    for state, colour in enumerate(_STATE_COLOURS):
+        chosen = np.asarray(states) == state
+        size_pt = (5.5 if colour == COLOURS["alert"] else 3.5) * (0.6 if crowded else 1)
+        dots(axes, np.asarray(x)[chosen], np.asarray(y)[chosen], colour, size_pt)
 
 
 def _ratings(axes: Axes, ratings: pd.DataFrame, lane: int) -> str:

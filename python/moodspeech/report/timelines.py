@@ -17,12 +17,12 @@ RATING_OF_TASK = {"depressed": "hamd", "hypomanic": "ymrs"}
 
 def days(times: "pd.Series[Any]") -> NDArray[np.float64]:
     """Times on matplotlib's scale of days."""
-    return np.asarray(dates.date2num(times.to_numpy("datetime64[us]")), float)  # type: ignore[no-untyped-call]
+    return np.asarray(dates.date2num(times.to_numpy("datetime64[us]")))  # type: ignore[no-untyped-call]
 
 
 def into_lane(values: ArrayLike, lane: int, low: float, high: float) -> NDArray[np.float64]:
     """Heights in a row of `canvas.rows`, with `low` near its bottom and `high` near its top."""
-    return lane - 0.72 * (np.asarray(values, float) - (low + high) / 2) / (high - low or 1)
+    return lane - 0.72 * (np.asarray(values, np.float64) - (low + high) / 2) / (high - low or 1)
 
 
 def rule_lanes(axes: Axes, count: int) -> None:
@@ -40,6 +40,5 @@ def shade_episodes(axes: Axes, weeks: Sequence[tuple[float, float, float, float,
 def dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str, size_pt: float) -> None:
     """Dots as very short strokes of one path. Markers are an element each, and a year of them slows a browser."""
     if np.size(x):
-        across = np.asarray(x, float)[:, None] + [0, 1e-4, np.nan]
-        style = {"linewidth": size_pt, "solid_capstyle": "round", "snap": False}
-        axes.plot(across.ravel(), np.repeat(np.asarray(y, float), 3), color=colour, **style)
+        across, up = np.add.outer(np.asarray(x, float), [0, 1e-4, np.nan]).ravel(), np.repeat(np.asarray(y, float), 3)
+        axes.plot(across, up, color=colour, linewidth=size_pt, solid_capstyle="round", snap=False)

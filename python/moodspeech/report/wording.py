@@ -70,5 +70,5 @@ def plain(value: Any) -> str:
     if isinstance(value, pd.Timestamp):
         return value.date().isoformat()
     if pd.api.types.is_float(value):
-        return f"{value:z.3g}" if abs(value) < 1000 else f"{value:,.0f}"
+        return f"{value:z.3g}" if abs(float(value)) < 1000 else f"{value:,.0f}"
     return str(value)
