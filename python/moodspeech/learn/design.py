@@ -84,7 +84,7 @@ def design(source: FeatureSource, assessments: TableSource, method: Method, shee
     """`sheet` holds options for `load_study`. Labels follow the protocol's own scheme unless it names another."""
     store = open_features(source, date_order=sheet.get("date_order"), timezone=sheet.get("timezone"))
     sets = choose_sets(store, method.features, DEFAULT_SETS[method.protocol])
-    defaults = {"scheme": method.protocol, "needs_segments": any(name in SEGMENT_SETS for name in sets)}
+    defaults: dict[str, Any] = {"scheme": method.protocol, "needs_segments": any(name in SEGMENT_SETS for name in sets)}
     study = load_study(store, assessments, **(defaults | sheet))
     plain = gather(study.store, sets, per_call=method.per_call)
 

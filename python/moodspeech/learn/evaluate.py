@@ -95,13 +95,14 @@ def evaluate(
 
 
 def nobody_scored(left_out: pd.DataFrame) -> StudyError:
-    """The commonest reasons of each task, for a study that gives no AUC at all."""
-    personal = left_out[left_out["participant"] != ""]
-    reasons = left_out if personal.empty else personal
-    lines = [
-        f"  {task}{f', {count} of the participants' if len(personal) else ''}: {reason}"
-        for (task, reason), count in reasons.groupby(["task", "reason"])["participant"].nunique().to_dict().items()  # type: ignore[misc,has-type]
-    ]
+    """The error for a study that gives no AUC at all, with each task's reasons."""
+    lines = []
+    for task, rows in left_out.groupby("task", sort=False):
+        people = rows[rows["participant"] != ""].drop_duplicates("participant")["reason"].value_counts()
+        reasons = [
+            f"{reason[:-1]} ({count} of {people.sum()})." for reason, count in zip(people.index, people, strict=True)
+        ]
+        lines.append(f"  {task}: {' '.join(reasons or rows['reason'].unique().tolist())}")
     need = "It takes three participants with euthymic and episode calls, two of them with two episode weeks or more."
     return StudyError("\n".join(["No participant can be scored.", *lines, f"{need} `moodspeech check` counts them."]))
 

@@ -67,7 +67,7 @@ class RbfSvm(Grid):
 
     def fit(self, rows: Floats, episode: Flags, candidate: Candidate) -> Rbf:
         assert candidate.gamma is not None
-        kernel = rbf_kernel(rows, rows, candidate.gamma) if len(rows) <= KERNEL_MATRIX_ROWS else None
+        kernel = _gram(rows, candidate.gamma) if len(rows) <= KERNEL_MATRIX_ROWS else None
         svm = self.solve(rows, episode, candidate, kernel)
         return Rbf(rows[svm.support_], svm.dual_coef_[0], float(svm.intercept_[0]), candidate.gamma)
 
@@ -76,7 +76,7 @@ class RbfSvm(Grid):
         scores = np.empty((len(unseen), 1, len(self.candidates)))
         matrix = np.empty((len(rows), len(rows))) if len(rows) <= KERNEL_MATRIX_ROWS else None
         for gamma in self.gammas:
-            kernel = None if matrix is None else rbf_kernel(rows, rows, gamma, out=matrix)
+            kernel = None if matrix is None else _gram(rows, gamma, matrix)
             places = [place for place, candidate in enumerate(self.candidates) if candidate.gamma == gamma]
             svms = [self.solve(rows, episode, self.candidates[place], kernel) for place in places]
             weights = np.zeros((len(rows), len(svms)))
@@ -136,6 +136,13 @@ class Network(Grid):
         assert candidate.layers is not None
         assert candidate.width is not None
         return train_networks(rows, episode, candidate.layers, candidate.width)
+
+
+def _gram(rows: Floats, gamma: float, out: Floats | None = None) -> Floats:
+    kernel = rbf_kernel(rows, rows, gamma, out)
+    # libsvm rounds the rest to float32, but a last-bit error here sends it down another path than its own kernel does.
+    np.fill_diagonal(kernel, 1.0)
+    return kernel
 
 
 def _linear_svm(rows: Floats, episode: Flags, candidate: Candidate) -> Linear:

@@ -133,6 +133,6 @@ def _require_engine(model: Model, settings: dict[str, Any], where: str) -> None:
     for name in ("engine_version", "segmentation") if segmented else ("engine_version",):
         if name in settings and settings[name] != model.engine.get(name):
             raise ModelError(
-                f"The model's features were computed with {name.replace('_', ' ')} {model.engine.get(name)}, but {where} "
-                f"has {settings[name]}, so its scores would be wrong. Extract the same way, or train the model again."
+                f"The model's features were computed with {name.replace('_', ' ')} {model.engine.get(name)}, but "
+                f"{where} has {settings[name]}, so its scores would be wrong. Extract the same way, or train again."
             )

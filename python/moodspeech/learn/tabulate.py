@@ -55,7 +55,7 @@ class Tables:
     """Rows are dictionaries; each table takes from them the columns it has."""
 
     def __init__(self) -> None:
-        self._rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._rows: dict[str, list[dict[Any, Any]]] = defaultdict(list)
 
     def frames(self) -> dict[str, pd.DataFrame]:
         frames = {name: pd.DataFrame(self._rows[name], columns=columns) for name, columns in COLUMNS.items()}
@@ -113,10 +113,7 @@ class Tables:
         low, high = auc_interval(score.auc, *weeks)
         measured = {"auc": score.auc, "ci_low": low, "ci_high": high} | dict(zip(_COUNTS, counts, strict=True))
         self._rows["results"].append(key | measured | _choice(experiment, fitted))
-        self._rows["scores"] += [
-            key | call._asdict() | {"score": value}  # type: ignore[operator]
-            for call, value in zip(calls.itertuples(index=False), score.scores, strict=True)
-        ]
+        self._rows["scores"] += [key | call for call in calls.assign(score=score.scores).to_dict("records")]
         corners = zip(*roc_curve(episode, score.scores)[:2], strict=True)
         self._rows["roc"] += [key | {"false_positive_rate": x, "true_positive_rate": y} for x, y in corners]
 

@@ -1,15 +1,15 @@
 """Fits on threads, within a memory budget, with one progress count for a whole evaluation."""
 
+import os
 import warnings
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
-import joblib
 import sklearn
 from threadpoolctl import ThreadpoolController
 
+from moodspeech.corpus import executors
 from moodspeech.errors import OptionError
 
 Progress: TypeAlias = Callable[[int, int], None]
@@ -36,7 +36,8 @@ class Workers:
     def threads(self, bytes_each: int) -> int:
         """As many as the cores and the memory budget allow, and at least one."""
         fitting = int(self.memory_gib * 2**30) // max(bytes_each, 1)
-        return max(min(self.jobs or int(joblib.cpu_count()), fitting), 1)
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return max(min(self.jobs or cores or 1, fitting), 1)
 
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], *, bytes_each: int = 0, share: float = 0.0
@@ -54,14 +55,11 @@ class Workers:
         with (
             self._libraries.limit(limits=1),
             warnings.catch_warnings(),
-            ThreadPoolExecutor(self.threads(bytes_each)) as pool,
+            executors.threads(self.threads(bytes_each)) as pool,
         ):
-            try:
-                for result in pool.map(run, items):
-                    results.append(result)
-                    self._advance(share / len(items))
-            finally:
-                pool.shutdown(cancel_futures=True)
+            for result in pool.map(run, items):
+                results.append(result)
+                self._advance(share / len(items))
         if not items:
             self._advance(share)
         return results

@@ -1,0 +1,126 @@
+"""`ms.evaluate` on one core beside plain scikit-learn, on random features of the papers' sizes.
+
+python benches/evaluation.py linear      6 participants, 8,000 segments, beside nested GridSearchCV
+python benches/evaluation.py rbf         the same with the RBF kernel, and the estimate of its cost
+python benches/evaluation.py large       linear on 50 participants and 200,000 segments: memory, and time per fold
+python benches/evaluation.py aldeneh     47 patients, 658 calls, 90 features, beside a plain loop
+
+Slow baselines are timed in part and scaled up; each line says how.
+"""
+
+import argparse
+import resource
+import sys
+import time
+from pathlib import Path
+
+import moodspeech as ms
+from moodspeech.learn.design import Method, design
+from moodspeech.learn.nested import fit_folds
+from moodspeech.learn.workers import Workers
+from moodspeech.speech.names import FEATURE_NAMES
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
+from threadpoolctl import threadpool_limits
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from builders import plain_loops as plain
+from builders.learning import feature_study
+
+
+class PlainSvm(ClassifierMixin, BaseEstimator):
+    """The paper's classifier as one would wrap it for GridSearchCV."""
+
+    def __init__(self, kernel="linear", C=1.0, gamma=None, percentile=50):
+        self.kernel, self.C, self.gamma, self.percentile = kernel, C, gamma, percentile
+
+    def fit(self, rows, episode):
+        self.pipeline_ = plain.karam_pipeline(self.kernel, self.C, self.gamma).fit(_values(rows), episode)
+        return self
+
+    def score(self, rows, episode):
+        calls = (
+            rows[["call_id", "episode"]]
+            .assign(score=self.pipeline_.decision_function(_values(rows)))
+            .groupby("call_id")
+        )
+        return roc_auc_score(calls["episode"].first(), calls["score"].quantile(self.percentile / 100))
+
+
+def _values(rows):
+    return rows[list(FEATURE_NAMES["acoustic"])].to_numpy()
+
+
+def timed(function):
+    start = time.process_time()
+    result = function()
+    return time.process_time() - start, result
+
+
+def karam(kernel):
+    store, sheet = feature_study(6, 26, segments=(30, 72), features=["acoustic"], effect=0.7, missing=0.001)
+    rows = plain.labelled_rows(store, sheet)
+    evaluate = ms.evaluate
+    ours_s, _ = timed(lambda: evaluate(store, sheet, kernel=kernel, jobs=1, notify=print))
+
+    train = rows[rows["participant"] != "P00"]
+    splits = list(LeaveOneGroupOut().split(train, groups=train["participant"]))[: 5 if kernel == "linear" else 1]
+    grid = {"C": plain.KARAM_COSTS} | (
+        {"percentile": plain.PERCENTILES} if kernel == "linear" else {"gamma": plain.KARAM_GAMMAS}
+    )
+    search = GridSearchCV(PlainSvm(kernel), grid, cv=splits, refit=False)
+    part_s, _ = timed(lambda: search.fit(train, train["episode"]))
+    done, whole = len(search.cv_results_["params"]) * len(splits), 6 * 5 * 9 * len(plain.KARAM_GRIDS[kernel])
+    plain_s = part_s * whole / done
+    print(f"{kernel}, {len(rows)} segments: evaluate {ours_s:.1f} s, whole and with its baselines")
+    print(f"GridSearchCV {plain_s:.0f} s, from {done} of its {whole} fits: {plain_s / ours_s:.1f} times as long")
+
+
+def some_folds(experiment, count, workers):
+    """CPU seconds for the first `count` outer folds, their classifiers, and the number of folds in all."""
+    folds = experiment.plan()
+    some = dict(list(folds.items())[:count])
+    seconds, fitted = timed(lambda: fit_folds(experiment.sample(experiment.train), experiment.recipe, some, workers))
+    return seconds, list(fitted.values()), len(folds)
+
+
+def large():
+    store, sheet = feature_study(50, 40, segments=(60, 140), features=["acoustic"], effect=0.7, missing=0.001)
+    experiment = design(store, sheet, Method("karam2014", None, "linear", None, False, None), {}).experiments[0]
+    workers, sample = Workers(jobs=64), experiment.sample(experiment.train)  # the memory budget sets how many run
+    seconds, fitted, folds = some_folds(experiment, 2, workers)
+    print(f"{len(store.segments)} segments: {len(fitted)} outer folds in {seconds:.0f} s of CPU")
+    print(f"all {folds}: about {seconds / len(fitted) * folds / 60:.0f} minutes on one core, by estimate")
+    peak_gib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+    print(
+        f"peak memory with --jobs 64 ({workers.threads(experiment.recipe.bytes_needed(sample))} run): {peak_gib:.2f} GiB"
+    )
+
+
+def aldeneh():
+    store, sheet = feature_study(47, 14, features=["rhythm", "dialogue"], effect=0.8, missing=0.01)
+    calls = plain.labelled_rows(store, sheet, per_call=True)
+    experiments = design(store, sheet, Method("aldeneh2019", None, None, None, False, None), {}).experiments
+    ours_s = plain_s = same = total = 0
+    for experiment in (each for each in experiments if each.task.name == "hypomanic"):
+        names, classifier = list(experiment.features.names), experiment.recipe.name
+        seconds, (fitted,), folds = some_folds(experiment, 1, Workers(1))
+        train = calls[calls["participant"] != "P00"]
+        slow, (kept, settings, *_) = timed(lambda: plain.aldeneh_tune(train, names, classifier))  # noqa: B023
+        same += (
+            kept == [names[column] for column in fitted.scaler.columns]
+            and settings.items() <= fitted.candidate._asdict().items()
+        )
+        ours_s, plain_s, total = ours_s + seconds, plain_s + slow, total + 1
+        print(f"{experiment.label}, {classifier}: {seconds:.2f} s a fold; plain {slow:.2f} s")
+    print(f"one task, from 1 of {folds} outer folds: {ours_s * folds:.0f} s; plain loop {plain_s * folds:.0f} s")
+    print(f"{plain_s / ours_s:.1f} times as long (both use our mixed models); same choices in {same} of {total}")
+
+
+if __name__ == "__main__":
+    benches = {"linear": lambda: karam("linear"), "rbf": lambda: karam("rbf"), "large": large, "aldeneh": aldeneh}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("bench", choices=benches)
+    with threadpool_limits(1):
+        benches[parser.parse_args().bench]()

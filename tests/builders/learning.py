@@ -1,0 +1,81 @@
+"""Studies of random features with a known mood effect, built in memory."""
+
+import numpy as np
+import pandas as pd
+from builders.sheets import sheet_of
+from moodspeech.corpus.store import Store
+from moodspeech.speech.names import ENGINE_VERSION, FEATURE_NAMES
+
+OFFSET_DAYS = {"assessment": 0, "day_of": 0, "adjacent": 1}
+
+
+def feature_study(
+    participants=5,
+    weeks=8,
+    *,
+    segments=(1, 5),
+    features=4,
+    effect=1.0,
+    moods=("euthymic", "hypomanic"),
+    partitions=("assessment",),
+    missing=0.0,
+    seed=0,
+):
+    """A store and its rating sheet. Episodes move the first feature by `effect`; everything else is noise.
+
+    `features` is a number of the user's own, or the names of sets. Each participant has `moods` in equal shares and a
+    voice of their own, and each week a call per entry of `partitions`, with `segments` from the first to the second.
+    """
+    rng = np.random.default_rng(seed)
+    ratings, rows = [], []
+    for person in range(participants):
+        for week, mood in enumerate(rng.permutation(np.resize(moods, weeks))):
+            day = pd.Timestamp("2024-01-15") + pd.Timedelta(weeks=week)
+            ratings.append((f"P{person:02d}", day, mood))
+            for partition in partitions:
+                time = day + pd.Timedelta(days=OFFSET_DAYS[partition], minutes=int(rng.integers(480, 1200)))
+                kind = "assessment" if partition == "assessment" else "personal"
+                rows.append((f"c{len(rows)}", f"P{person:02d}", time, kind, "FM"[person % 2], mood != "euthymic"))
+    calls = pd.DataFrame(rows, columns=["call_id", "participant", "time", "kind", "sex", "episode"])
+    count, episode = len(calls), calls.pop("episode").to_numpy()
+    sizes = rng.integers(segments[0], segments[1] + 1, count)
+    calls = calls.assign(
+        path=calls["call_id"] + ".wav",
+        clinician=rng.choice(list("ABCD"), count),
+        status="ok",
+        reason="",
+        flags="",
+        duplicate_of=None,
+        segment_count=sizes,
+        duration_s=rng.uniform(60, 600, count),
+        level_db=rng.uniform(-35, -20, count),
+    )
+
+    def values(names, owner):
+        person = pd.factorize(calls["participant"])[0]
+        per_call = rng.normal(size=(participants, len(names)))[person] + rng.normal(size=(count, len(names)))
+        table = 0.5 * per_call[owner] + rng.normal(size=(len(owner), len(names)))
+        table[:, 0] += effect * episode[owner]
+        table[rng.random(table.shape) < missing] = np.nan
+        return pd.DataFrame(table * np.logspace(0, 2, len(names)), columns=names)
+
+    sets = (
+        {"own": [f"x{i}" for i in range(features)]}
+        if isinstance(features, int)
+        else {n: FEATURE_NAMES[n] for n in features}
+    )
+    owner = np.repeat(np.arange(count), sizes)
+    segment_table = pd.DataFrame({"call_id": calls["call_id"].to_numpy()[owner], "start_s": 0.0, "end_s": 4.0})
+    for name, names in sets.items():
+        if name in ("rhythm", "dialogue"):
+            calls = calls.join(values(names, np.arange(count)))
+        else:
+            segment_table = segment_table.join(values(names, owner))
+    settings = {"features": list(sets), "segmentation": "speech", "engine_version": ENGINE_VERSION}
+    return Store(calls, segment_table, settings), sheet_of(ratings)
+
+
+def as_table(store):
+    """The study as a user's own table of features."""
+    described = store.calls[["call_id", "participant", "time", "kind"]]
+    return described.merge(store.segments.drop(columns=["start_s", "end_s"]))

@@ -1,0 +1,62 @@
+"""Nothing about a held-out participant may reach their fold, and no signal may give no result."""
+
+from dataclasses import replace
+
+import moodspeech as ms
+import numpy as np
+import pandas as pd
+import pytest
+from builders.learning import feature_study
+from moodspeech.learn.design import Method, design
+from moodspeech.learn.workers import Workers
+
+ALL_PARTITIONS = ("assessment", "day_of", "adjacent")
+ALDENEH = {"protocol": "aldeneh2019"}
+
+
+@pytest.mark.parametrize(
+    ("participants", "partitions", "options"),
+    [
+        (4, ALL_PARTITIONS, {"kernel": "linear", "select": True}),
+        (4, ALL_PARTITIONS[:1], {"kernel": "both", "normalise": "all"}),
+        (13, ALL_PARTITIONS[:1], {"kernel": "linear"}),
+        (3, ALL_PARTITIONS[:1], ALDENEH),
+        (7, ALL_PARTITIONS[:1], ALDENEH | {"classifiers": "logistic"}),
+    ],
+)
+def test_corrupting_a_participant_changes_nothing_in_their_fold(participants, partitions, options):
+    store, sheet = feature_study(participants, 6, partitions=partitions, missing=0.1)
+    before = ms.evaluate(store, sheet, **options).folds
+
+    rng = np.random.default_rng(0)
+    own = store.segments["call_id"].isin(store.calls["call_id"][store.calls["participant"] == "P01"])
+    store.segments.loc[own, ["x0", "x1", "x2", "x3"]] = rng.normal(1000, 1000, (own.sum(), 4))
+    store = replace(store, segments=store.segments[~(own & store.segments["call_id"].duplicated())])
+    own = sheet["participant"] == "P01"
+    sheet.loc[own, "ymrs"] = 16 - sheet.loc[own, "ymrs"]
+    after = ms.evaluate(store, sheet, **options).folds
+
+    theirs = before["participant"] == "P01"
+    assert theirs.any()
+    pd.testing.assert_frame_equal(after[theirs], before[theirs], check_exact=True)
+    assert not after["inner_auc"][~theirs].equals(before["inner_auc"][~theirs])
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        Method("karam2014", None, "linear", None, False, None),
+        Method("karam2014", None, "linear", None, True, None),
+        Method("aldeneh2019", None, None, "logistic", False, None),
+    ],
+    ids=["karam2014", "karam2014 with selection", "aldeneh2019"],
+)
+def test_fifty_label_shuffles_average_chance(method):
+    store, sheet = feature_study(3, 12, features=5, effect=2)
+    rng, means = np.random.default_rng(0), []
+    for _ in range(50):
+        shuffled = sheet.assign(ymrs=sheet.groupby("participant")["ymrs"].transform(rng.permutation))
+        experiments = design(store, shuffled, method, {}).experiments
+        experiment = next(each for each in experiments if each.recipe.select or not method.select)
+        means.append(np.mean(experiment.run(Workers(1)).aucs(experiment.train)))
+    assert np.mean(means) == pytest.approx(0.5, abs=0.06)

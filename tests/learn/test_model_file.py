@@ -1,0 +1,144 @@
+"""The fixtures were written by format 1, with the scores they gave then. Never regenerate them: add new ones."""
+
+import io
+import json
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import moodspeech as ms
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from moodspeech.errors import ModelError
+from moodspeech.study.own_features import open_features
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "models_v1"
+KINDS = ["linear", "rbf", "network"]
+CALLS = open_features(FIXTURES / "calls.csv")
+
+
+def members(kind):
+    with zipfile.ZipFile(FIXTURES / f"{kind}.msm") as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def written(path, parts, compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(path, "w", compression) as archive:
+        for name, data in parts.items():
+            archive.writestr(name, data)
+    return path
+
+
+def npy(array):
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("models") / "edited.msm"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_model_of_format_1_gives_its_recorded_scores(kind):
+    recorded = pd.read_csv(FIXTURES / "scores.csv")[kind]
+    np.testing.assert_allclose(ms.predict(FIXTURES / f"{kind}.msm", CALLS)["hypomanic_score"], recorded, atol=1e-10)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_saving_again_loses_nothing_and_numpy_opens_it_without_pickle(kind, path):
+    ms.load_model(FIXTURES / f"{kind}.msm").save(path)
+    with np.load(path, allow_pickle=False) as saved, np.load(FIXTURES / f"{kind}.msm") as original:
+        assert json.loads(saved["model.json"]) == json.loads(original["model.json"])
+        assert all(np.array_equal(saved[name], original[name]) for name in original if name != "model.json")
+        assert b"P00" not in saved["model.json"]
+
+
+def test_a_file_cut_anywhere_is_refused(path):
+    data = (FIXTURES / "linear.msm").read_bytes()
+    for length in range(0, len(data), 37):
+        path.write_bytes(data[:length])
+        with pytest.raises(ModelError, match=r"edited\.msm is not a moodspeech model, or is cut short"):
+            ms.load_model(path)
+
+
+def test_foreign_newer_and_absent_files_are_refused(path):
+    header = json.loads(members("linear")["model.json"])
+    for parts, message in [
+        ({"data.pkl": b"\x80\x04N."}, "has no model.json"),
+        ({"model.json": '{"format": "keras"}'}, "another program's"),
+        ({"model.json": "[" * 100_000}, "not a moodspeech model"),
+        (
+            {"model.json": json.dumps(header | {"format_version": 2})},
+            "format 2, and this version reads format 1. Upgrade",
+        ),
+    ]:
+        with pytest.raises(ModelError, match=message):
+            ms.load_model(written(path, parts))
+    with pytest.raises(ModelError, match="compressed"):
+        ms.load_model(written(path, members("linear"), zipfile.ZIP_DEFLATED))
+    for absent in (path.with_name("absent.msm"), path.parent):
+        with pytest.raises(ModelError, match="`moodspeech train` wrote"):
+            ms.load_model(absent)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("weights", npy(np.array([{}, {}], dtype=object)), "not of float64"),
+        ("weights", npy(np.zeros(3)), "has shape"),
+        ("scale", npy(np.zeros(2)), "not positive"),
+        ("centre", npy(np.array([1, np.nan])), "not finite"),
+        ("centres", npy(np.zeros((0, 2))), "has shape"),
+        (
+            "centres",
+            npy(np.zeros((1, 2))).replace(b"(1, 2), }" + b" " * 12, b"(9999999999999, 2), }"),
+            "cannot reshape",
+        ),
+        ("scale", npy(np.full(2, 5e-324)), "overflow"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_impossible_arrays_are_refused(path, name, data, message):
+    with pytest.raises(ModelError, match=message):
+        ms.predict(written(path, members("rbf") | {f"hypomanic/{name}.npy": data}), CALLS)
+
+
+@settings(max_examples=200, deadline=None, derandomize=True, database=None)
+@given(st.data())
+def test_a_changed_byte_is_refused_or_changes_nothing(path, data):
+    damaged = bytearray((FIXTURES / "linear.msm").read_bytes())
+    damaged[data.draw(st.integers(0, len(damaged) - 1))] ^= data.draw(st.integers(1, 255))
+    path.write_bytes(damaged)
+    with suppress(ModelError):
+        ms.load_model(path).save(path)
+        with zipfile.ZipFile(path) as archive:
+            assert {name: archive.read(name) for name in archive.namelist()} == members("linear")
+
+
+ODD_VALUES = [None, True, -1, 0, 1.5, 10**400, 1e308, float("nan"), "", "own", [], [[]], [7], ["x0"], {}, {"a": {}}]
+
+
+def places(value, trail=()):
+    """Every path into a JSON value."""
+    children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    return [place for key, child in children for place in [(*trail, key), *places(child, (*trail, key))]]
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(st.data())
+def test_an_edited_header_is_refused_or_still_scores(path, data):
+    parts = members(data.draw(st.sampled_from(KINDS)))
+    parent = header = json.loads(parts["model.json"])
+    *trail, last = data.draw(st.sampled_from(places(header)))
+    for key in trail:
+        parent = parent[key]
+    parent[last] = data.draw(st.sampled_from(ODD_VALUES))
+    with suppress(ModelError):
+        model = ms.load_model(written(path, parts | {"model.json": json.dumps(header)}))
+        assert repr(model)
+        assert np.isfinite(ms.predict(model, CALLS)["hypomanic_score"]).all()
