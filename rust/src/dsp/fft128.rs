@@ -19,9 +19,18 @@ pub struct Complex<S: Simd> {
     pub im: Lanes<S>,
 }
 
-/// The real and imaginary part of `exp(-2πi·turns)`.
-pub fn phasor(turns: f64) -> [f32; 2] {
-    [(TAU * turns).cos() as f32, -(TAU * turns).sin() as f32]
+/// A constant that is the same in every lane.
+#[derive(Clone, Copy)]
+pub struct Phasor {
+    pub re: f32,
+    pub im: f32,
+}
+
+impl Phasor {
+    /// `size · exp(-2πi·turns)`
+    pub fn new(size: f64, turns: f64) -> Self {
+        Self { re: (size * (TAU * turns).cos()) as f32, im: (-size * (TAU * turns).sin()) as f32 }
+    }
 }
 
 impl<S: Simd> Complex<S> {
@@ -31,7 +40,7 @@ impl<S: Simd> Complex<S> {
     }
 
     #[inline(always)]
-    pub fn times(self, [re, im]: [f32; 2]) -> Self {
+    pub fn times(self, Phasor { re, im }: Phasor) -> Self {
         Self { re: self.re.mul_sub(re, self.im * im), im: self.re.mul_add(im, self.im * re) }
     }
 
@@ -92,28 +101,29 @@ fn dft8<S: Simd>(even: [Complex<S>; 4], odd: [Complex<S>; 4]) -> [Complex<S>; 8]
 }
 
 pub struct Fft128 {
-    twiddles: [[[f32; 2]; 16]; 8],
+    twiddles: [[Phasor; 16]; 8],
 }
 
 impl Default for Fft128 {
     fn default() -> Self {
-        let twiddles = std::array::from_fn(|i| std::array::from_fn(|p| phasor((i * p) as f64 / POINTS as f64)));
+        let twiddles = std::array::from_fn(|i| std::array::from_fn(|p| Phasor::new(1.0, (i * p) as f64 / POINTS as f64)));
         Self { twiddles }
     }
 }
 
 impl Fft128 {
-    /// Transforms `input(0..128)` as 8 transforms of 16 points, then 16 of 8.
+    /// Eight transforms of 16 points, then 16 of 8. Point `8·group + i` is `input(group, i)`.
     ///
-    /// The input is a function so that windowing fuses with the first pass. It must be `#[inline(always)]`.
+    /// The input is a function so that windowing fuses with the first pass. It must be `#[inline(always)]`:
+    /// each group is then a constant, and tests on it cost nothing.
     #[inline(always)]
-    pub fn run<S: Simd>(&self, input: impl Fn(usize) -> Complex<S>, out: &mut [Complex<S>; POINTS]) {
+    pub fn run<S: Simd>(&self, input: impl Fn(usize, usize) -> Complex<S>, out: &mut [Complex<S>; POINTS]) {
         let [w1, w3, w9] = [self.twiddles[1][8], self.twiddles[3][8], self.twiddles[6][12]];
         for (i, twiddles) in self.twiddles.iter().enumerate() {
-            let a = dft4([input(i), input(i + 32), input(i + 64), input(i + 96)]);
-            let b = dft4([input(i + 8), input(i + 40), input(i + 72), input(i + 104)]);
-            let c = dft4([input(i + 16), input(i + 48), input(i + 80), input(i + 112)]);
-            let d = dft4([input(i + 24), input(i + 56), input(i + 88), input(i + 120)]);
+            let a = dft4([input(0, i), input(4, i), input(8, i), input(12, i)]);
+            let b = dft4([input(1, i), input(5, i), input(9, i), input(13, i)]);
+            let c = dft4([input(2, i), input(6, i), input(10, i), input(14, i)]);
+            let d = dft4([input(3, i), input(7, i), input(11, i), input(15, i)]);
             let out = &mut out[16 * i..][..16];
             let mut finish = inlined(
                 #[inline(always)]
@@ -150,7 +160,7 @@ mod tests {
         let value = |n: usize, lane: usize| ((n * n * 31 + lane * 17 + n * lane) % 101) as f32 / 50.0 - 1.0;
         let part = |n: usize| Lanes::<S>::from_fn(simd, |lane| value(n, lane));
         let mut bins = [Complex::zero(simd); POINTS];
-        Fft128::default().run(|n| Complex { re: part(n), im: part(n + 200) }, &mut bins);
+        Fft128::default().run(|group, i| Complex { re: part(8 * group + i), im: part(8 * group + i + 200) }, &mut bins);
         for lane in 0..Lanes::<S>::LEN {
             let mut expected: Vec<_> =
                 (0..POINTS).map(|n| Complex64::new(value(n, lane).into(), value(n + 200, lane).into())).collect();

@@ -57,6 +57,12 @@ pub fn rough_log2<S: Simd>(value: Lanes<S>) -> Lanes<S> {
     value.bitcast::<S::i32s>().to_float::<Lanes<S>>().mul_add(1.0 / (1 << 23) as f32, -127.0)
 }
 
+/// The square root within 5 %, by halving that logarithm.
+#[inline(always)]
+pub fn rough_sqrt<S: Simd>(value: Lanes<S>) -> Lanes<S> {
+    Lanes::<S>::from_bits((value.to_bits() >> 1) + 0.97_f32.to_bits() / 2)
+}
+
 /// 2 to a power between -126 and 126, within 4 parts in a million.
 #[inline(always)]
 pub fn exp2<S: Simd>(simd: S, power: Lanes<S>) -> Lanes<S> {
@@ -100,12 +106,16 @@ pub(crate) use on_every_level;
 mod tests {
     use super::*;
 
-    #[test]
-    fn elementary_functions_match_float64() {
+    fn rough_sqrt_of<S: Simd>(simd: S, value: f32) -> f32 {
+ rough_sqrt::<S>(splat(simd, value))[0] }
+
+#[test]
+fn elementary_functions_match_float64() {
         on_every_level!(simd => for step in -600..600 {
             let x = f64::from(step) * 0.0371;
             let (power, argument) = (splat(simd, x.exp() as f32), splat(simd, x as f32));
             assert!((f64::from(decibels(simd, power)[0]) - 10.0 * x.exp().log10()).abs() < 1e-4);
+            assert!((f64::from(rough_sqrt_of(simd, x.exp() as f32)) / x.exp().sqrt() - 1.0).abs() < 0.05);
             assert!((f64::from(exp2(simd, argument)[0]) / x.exp2() - 1.0).abs() < 5e-6);
             assert!((f64::from(sigmoid(simd, argument)[0]) - 1.0 / (1.0 + (-x).exp())).abs() < 2e-6);
         });

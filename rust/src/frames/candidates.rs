@@ -14,9 +14,9 @@ use super::background::audible;
 use super::{FRAME_LENGTH, HOP, column};
 use crate::dsp::columns::Columns;
 use crate::dsp::decimate::{DELAY, Decimator};
-use crate::dsp::fft128::{Complex, Fft128, POINTS, phasor};
+use crate::dsp::fft128::{Complex, Fft128, POINTS, Phasor};
 use crate::dsp::hops::{later, transpose};
-use crate::dsp::lanes::{LEAST_POWER, Lanes, MAX_LANES, decibels, indicator, inlined, rough_log2, splat};
+use crate::dsp::lanes::{LEAST_POWER, Lanes, MAX_LANES, decibels, indicator, inlined, rough_log2, rough_sqrt, splat};
 use crate::signal::{RATE_HZ, Signal};
 
 pub const CANDIDATES: usize = 4;
@@ -43,7 +43,7 @@ const STEADY_FRAMES: usize = 4;
 struct Plan {
     fft: Fft128,
     /// The window times the half-bin shift.
-    window: [[f32; 2]; WINDOW],
+    window: [Phasor; WINDOW],
     /// By transform output: fades out rumble at the bottom, and aliases at the top.
     weights: [f32; POINTS],
     kilohertz: [f32; POINTS],
@@ -51,13 +51,13 @@ struct Plan {
 }
 
 struct Lag {
-    twiddle: [f32; 2],
+    twiddle: Phasor,
     /// What a flat spectrum gives at this lag, against lag 0.
     flat: f32,
 }
 
 static PLAN: LazyLock<Plan> = LazyLock::new(|| {
-    let shift = |n: usize| phasor(n as f64 / (4 * POINTS) as f64);
+    let shift = |n: usize| n as f64 / (4 * POINTS) as f64;
     let turns = |slot: usize| (2.0 * slot as f64 + 0.5) / (2 * POINTS) as f64;
     let hertz = |slot: usize| turns(slot).min(1.0 - turns(slot)) * f64::from(SLOW_RATE_HZ);
     let fade = |share: f64| (FRAC_PI_2 * share.clamp(0.0, 1.0)).sin().powi(2);
@@ -65,13 +65,13 @@ static PLAN: LazyLock<Plan> = LazyLock::new(|| {
     let flat = |lag: usize| -> f64 {
         (0..POINTS).map(|slot| weight(slot) * (2.0 * PI * turns(slot) * lag as f64).cos()).sum()
     };
-    let taper = |n: usize| (PI * (n as f64 + 0.5) / WINDOW as f64).sin().powf(1.5) as f32;
+    let taper = |n: usize| (PI * (n as f64 + 0.5) / WINDOW as f64).sin().powf(1.5);
     Plan {
         fft: Fft128::default(),
-        window: std::array::from_fn(|n| shift(n).map(|part| part * taper(n))),
+        window: std::array::from_fn(|n| Phasor::new(taper(n), shift(n))),
         weights: std::array::from_fn(|slot| weight(slot) as f32),
         kilohertz: std::array::from_fn(|slot| hertz(slot) as f32 / 1000.0),
-        lags: std::array::from_fn(|lag| Lag { twiddle: shift(lag), flat: (flat(lag) / flat(0)) as f32 }),
+        lags: std::array::from_fn(|lag| Lag { twiddle: Phasor::new(1.0, shift(lag)), flat: (flat(lag) / flat(0)) as f32 }),
     }
 });
 
@@ -155,16 +155,18 @@ fn power_spectrum<S: Simd>(
     mean *= 1.0 / (4 * SLOW_HOP) as f32;
     let windowed = inlined(
         #[inline(always)]
-        |n: usize| {
-            // Written this way, the compiler can tell each input's hop without knowing `n % 8`.
-            let (hop, offset) = (n / 8 / 5, n / 8 % 5 * 8 + n % 8);
-            let x = later::<S>(now.samples[offset], next.samples[offset], hop) - mean;
-            Complex { re: x * plan.window[n][0], im: x * plan.window[n][1] }
+        |group: usize, i: usize| {
+            let (hop, n, window) = (8 * group / SLOW_HOP, 8 * group % SLOW_HOP + i, plan.window[8 * group + i]);
+            let x = later::<S>(now.samples[n], next.samples[n], hop) - mean;
+            Complex { re: x * window.re, im: x * window.im }
         },
     );
     plan.fft.run(
         #[inline(always)]
-        |n| if n / 8 < (WINDOW - POINTS) / 8 { windowed(n) + windowed(n + POINTS) } else { windowed(n) },
+        |group, i| match 8 * group + POINTS < WINDOW {
+            true => windowed(group, i) + windowed(group + POINTS / 8, i),
+            false => windowed(group, i),
+        },
         bins,
     );
     let (mut total, mut moment) = ([splat(simd, LEAST_POWER); 2], [splat(simd, 0.0); 2]);
@@ -194,13 +196,10 @@ fn lag_curves<S: Simd>(
     let to_unit_mean = splat(simd, POINTS as f32) / total;
     plan.fft.run(
         #[inline(always)]
-        |slot| {
+        |group, i| {
             // Magnitudes, not powers: one strong formant would otherwise hide the other harmonics.
-            let power = power[slot] * to_unit_mean;
-            Complex {
-                re: power.sqrt() * plan.weights[slot],
-                im: rough_log2::<S>(power + VALLEY_SHARE) * plan.weights[slot],
-            }
+            let (power, weight) = (power[8 * group + i] * to_unit_mean, plan.weights[8 * group + i]);
+            Complex { re: rough_sqrt::<S>(power) * weight, im: rough_log2::<S>(power + VALLEY_SHARE) * weight }
         },
         bins,
     );
@@ -237,7 +236,8 @@ fn store_peaks<S: Simd>(simd: S, curves: &Curves<S>, table: &mut Columns, frame:
     let zero = splat(simd, 0.0);
     // Each peak carries its lag in its lowest bits, so sorting needs only `max` and `min`.
     let mut best = [zero; CANDIDATES];
-    for first in (SHORTEST_LAG..=LONGEST_LAG).step_by(2) {
+    for pair in SHORTEST_LAG / 2..LONGEST_LAG.div_ceil(2) {
+let first = 2 * pair;
         // Two neighbours cannot both be peaks.
         let mut peak = tagged_peak(simd, curves, first).max(tagged_peak(simd, curves, first + 1));
         for kept in &mut best {

@@ -8,7 +8,7 @@ use fearless_simd_macros::simd;
 
 use super::{FRAME_LENGTH, HOP, MEL_BANDS, column};
 use crate::dsp::columns::Columns;
-use crate::dsp::fft128::{Complex, Fft128, POINTS, phasor};
+use crate::dsp::fft128::{Complex, Fft128, POINTS, Phasor};
 use crate::dsp::hops::{later, transpose};
 use crate::dsp::lanes::{Lanes, MAX_LANES, decibels, inlined, splat};
 use crate::dsp::lsf::{self, ORDER};
@@ -35,9 +35,9 @@ struct Plan {
 }
 
 struct Bin {
-    twiddle: [f32; 2],
+    twiddle: Phasor,
     /// What a DC level leaks into this bin, per unit of bin 0.
-    leak: [f32; 2],
+    leak: Phasor,
     /// cos(lag·ω): the power spectrum's weights in the autocorrelation.
     cosines: [f32; ORDER + 1],
 }
@@ -53,9 +53,9 @@ static PLAN: LazyLock<Plan> = LazyLock::new(|| {
         // The middle bin is its own mirror, and would count twice.
         let weight = if k == POINTS / 2 { 0.5 } else { 1.0 };
         Bin {
-            twiddle: phasor(turns),
-            leak: phasor(turns * centre).map(|part| part * (leak / window_sum) as f32),
-            cosines: std::array::from_fn(|lag| weight * phasor(turns * lag as f64)[0]),
+            twiddle: Phasor::new(1.0, turns),
+            leak: Phasor::new(leak / window_sum, turns * centre),
+            cosines: std::array::from_fn(|lag| Phasor::new(weight, turns * lag as f64).re),
         }
     };
     Plan {
@@ -180,14 +180,12 @@ fn store_waveform_features<S: Simd>(simd: S, now: &Hops<S>, next: &Hops<S>, tabl
 fn transform<S: Simd>(simd: S, plan: &Plan, now: &Hops<S>, next: &Hops<S>, bins: &mut [Complex<S>; POINTS]) {
     plan.fft.run(
         #[inline(always)]
-        |pair| {
-            // Written this way, the compiler can tell each input's hop without knowing `pair % 8`.
-            let (hop, n) = (pair / 8 / 5, pair / 8 % 5 * 16 + pair % 8 * 2);
-            if pair / 8 * 16 >= FRAME_LENGTH {
+        |group, i| {
+            if 16 * group >= FRAME_LENGTH {
                 return Complex::zero(simd);
             }
-            let (even, odd) = (sample(now, next, hop, n), sample(now, next, hop, n + 1));
-            Complex { re: even * plan.window[2 * pair], im: odd * plan.window[2 * pair + 1] }
+            let (hop, n, window) = (16 * group / HOP, 16 * group % HOP + 2 * i, &plan.window[16 * group + 2 * i..]);
+            Complex { re: sample(now, next, hop, n) * window[0], im: sample(now, next, hop, n + 1) * window[1] }
         },
         bins,
     );
@@ -199,14 +197,14 @@ fn to_magnitude_and_power<S: Simd>(simd: S, plan: &Plan, bins: &mut [Complex<S>;
     let minus_dc = (bins[0].re + bins[0].im) * -2.0;
     let measured = inlined(
         #[inline(always)]
-        |bin: Complex<S>, [leak_re, leak_im]: [f32; 2]| {
+        |bin: Complex<S>, leak: Phasor| {
             let without_dc =
-                Complex::<S> { re: minus_dc.mul_add(leak_re, bin.re), im: minus_dc.mul_add(leak_im, bin.im) };
+                Complex::<S> { re: minus_dc.mul_add(leak.re, bin.re), im: minus_dc.mul_add(leak.im, bin.im) };
             Complex { re: bin.power().sqrt(), im: without_dc.power() }
         },
     );
     let mut autocorrelation = [splat(simd, 0.0); ORDER + 1];
-    for k in 1..=POINTS / 2 {
+    for k in 1..POINTS / 2 + 1 {
         let (even, odd) = bins[k].unpack(bins[POINTS - k]);
         let odd = odd.times(plan.bins[k].twiddle);
         let low = measured(even + odd, plan.bins[k].leak);
