@@ -57,10 +57,12 @@ def test_the_clinicians_side_alone_is_no_mix():
         align(CALL.patient, CALL.clinician)
 
 
-@pytest.mark.parametrize("lost_s", [0.5, 5])
-def test_a_recorder_that_was_paused_is_refused(lost_s):
+@pytest.mark.parametrize("seed", [1, 3, 8])
+@pytest.mark.parametrize("lost_s", [0.5, 2, 5])
+def test_a_recorder_that_was_paused_is_refused(lost_s, seed):
+    call = interview(45, seed=seed)
     with pytest.raises(AudioError, match="paused or edited"):
-        align(CALL.patient, np.delete(CALL.mixed(), slice(22 * 8000, round((22 + lost_s) * 8000))))
+        align(call.patient, np.delete(call.mixed(), slice(22 * 8000, round((22 + lost_s) * 8000))))
 
 
 def test_a_pause_near_the_end_of_a_long_call_is_refused():

@@ -17,7 +17,7 @@ from moodspeech.speech.side import FIRST_CENTRE_S, HOP_S, Side, padded_slice
 
 Floats: TypeAlias = NDArray[np.float64]
 
-_TYPICAL_DRIFT, _MAX_DRIFT = 100e-6, 500e-6
+_TYPICAL_DRIFT, _MAX_DRIFT = 100e-6, 1000e-6
 _FLOOR = 0.01  # of a band's mean power in speech; what lies below is mostly each recorder's own noise
 _PHRASE_FRAMES, _SYLLABLE_FRAMES = 101, 15
 
@@ -163,7 +163,7 @@ def _fit(times_s: Floats, lags_s: Floats, error_s: float) -> Alignment:
     """A line through lags that are each good to about `error_s`, but for a few wild ones."""
     earlier, later = np.triu_indices(len(times_s), 1)
     slopes = (lags_s[later] - lags_s[earlier]) / (times_s[later] - times_s[earlier])
-    plausible = slopes[np.abs(slopes) < 2 * _MAX_DRIFT]
+    plausible = slopes[np.abs(slopes) < _MAX_DRIFT]
     residuals_s = lags_s - times_s * (np.median(plausible) if len(plausible) else 0)
     errors_s = np.abs(residuals_s - np.median(residuals_s))
     kept = errors_s <= max(3 * error_s, 2 * np.median(errors_s))
@@ -171,4 +171,5 @@ def _fit(times_s: Floats, lags_s: Floats, error_s: float) -> Alignment:
     centred_s = times_s - times_s.mean()
     # The second term below pulls the drift towards 0 when the call is too short to show it.
     drift = (centred_s * lags_s).sum() / (np.square(centred_s).sum() + (error_s / _TYPICAL_DRIFT) ** 2)
+    drift = np.clip(drift, -_MAX_DRIFT, _MAX_DRIFT)  # a steeper line would pass a jump off as drift
     return Alignment(float(lags_s.mean() - drift * times_s.mean()), float(drift))

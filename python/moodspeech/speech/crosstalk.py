@@ -52,7 +52,7 @@ def own_speech(
         first_is_source = second_is_mix or into_second < into_first
         into_second, into_first = (into_second, 0.0) if first_is_source else (0.0, into_first)
     if first.speaking.any() and second.speaking.any():
-        balance = second.power[second.speaking].mean() / first.power[first.speaking].mean()
+        balance = _level(second) / _level(first)
         into_second, into_first = max(into_second, _LEAST_LEAK * balance), max(into_first, _LEAST_LEAK / balance)
     count = max(len(first.power), len(second.power))
     first, second = first.padded(count), second.padded(count)
@@ -74,6 +74,12 @@ def _leak(source: Activity, target: Activity) -> float:
     sent, received = (ndimage.uniform_filter1d(each.power[both], _LEAK_FRAMES)[speaking] for each in (source, target))
     loud = (sent >= np.median(sent)) & (sent > 0)
     return max(float(np.quantile(received[loud] / sent[loud], 0.1)), 0.0) if loud.any() else 0.0
+
+
+def _level(side: Activity) -> float:
+    """The power above which half the speech's energy lies. Unlike the mean, much faint cross-talk does not lower it."""
+    power = np.sort(side.power[side.speaking])
+    return max(float(power[np.searchsorted(power.cumsum(), power.sum() / 2)]), np.finfo(np.float32).tiny.item())
 
 
 def _stands_out(own: Activity, other: Activity, leak: float, echo_s: float) -> NDArray[np.bool_]:
