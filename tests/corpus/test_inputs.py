@@ -77,6 +77,8 @@ def test_a_folder_is_searched_by_ending_and_by_content(tmp_path):
 def test_a_folder_without_audio(tmp_path):
     with pytest.raises(OptionError, match="No recordings"):
         gather([tmp_path])
+    with pytest.raises(OptionError, match="does not exist"):
+        gather([tmp_path / "mistyped"])
 
 
 def test_a_file_that_misses_the_pattern_is_a_problem_of_its_own(tmp_path):

@@ -14,6 +14,21 @@ def store(tmp_path):
     return ms.extract_corpus(write_corpus(tmp_path), tmp_path / "store").path
 
 
+def test_a_store_of_format_1_opens_whole(tmp_path):
+    """Three synthetic calls, one an empty file, with every feature set. Never regenerate this fixture."""
+    store = ms.read_store(FORMAT_1)
+    assert store.settings["features"] == ["acoustic", "invariant", "rhythm", "dialogue"]
+    assert (store.calls.shape, store.segments.shape) == ((3, 139), (4, 94))
+    assert store.calls[["participant", "status", "site"]].to_numpy().tolist() == [
+        ["000", "ok", "Oslo"],
+        ["000", "failed", "Oslo"],
+        ["001", "ok", "Oslo"],
+    ]
+    assert store.calls.loc[0, "patient_floor_control"] == 0.75
+    assert store.segments["pitch_hz_mean"].round().tolist() == [118, 110, 136, 140]
+    assert len(ms.export(FORMAT_1, tmp_path / "segments.csv")) == 4
+
+
 def test_what_is_not_a_store(tmp_path):
     with pytest.raises(StoreError, match="not a feature store"):
         ms.read_store(tmp_path / "nowhere")

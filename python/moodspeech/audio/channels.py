@@ -103,7 +103,7 @@ class Survey:
         return main
 
     def _differs(self, power: NDArray[np.float64], main: int, other: int) -> bool:
-        if not power[other].any():
+        if not power[other].any() or np.array_equal(power[other], power[main]):
             return False
         if _has_own_sound(power[other], power[main]):
             return True

@@ -136,7 +136,8 @@ def extract_corpus(
     with folder.reading():
         calls = folder.calls()
     result.duplicates = len(calls) - calls["duplicate_of"].null_count
-    result.unlabelled = max(calls["participant"].null_count, calls["time"].null_count)
+    labels = zip(calls["participant"].to_pylist(), calls["time"].to_pylist(), strict=True)
+    result.unlabelled = sum(None in label for label in labels)
     return result
 
 
@@ -195,8 +196,6 @@ def _outcomes(executor: Executor, plan: Plan, settings: Settings, idle: Callable
 
 
 def _outcome(future: "Future[Outcome]", row: Row) -> Outcome:
-    if future.cancelled():
-        raise StoreError("The Dask scheduler was lost. Finished calls are kept: start it, and run this again.")
     error = future.exception()
     if isinstance(error, StoreError):
         raise error

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from moodspeech.errors import OptionError
@@ -23,7 +23,7 @@ def threads(jobs: int | None) -> Iterator[Executor]:
 def cluster(address: str) -> Iterator[Executor]:
     """The workers of a running Dask scheduler."""
     try:
-        from distributed import Client
+        from distributed.client import Client, ClosedClientError
     except ImportError:
         raise OptionError("--scheduler needs Dask. Install it with `pip install 'dask[distributed]'`.") from None
     try:
@@ -33,4 +33,9 @@ def cluster(address: str) -> Iterator[Executor]:
             f"No Dask scheduler answers at {address} ({error}). Give the address that `dask scheduler` printed."
         ) from None
     with client:
-        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+        try:
+            yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+        except (CancelledError, ClosedClientError):
+            raise OptionError(
+                f"The Dask scheduler at {address} was lost. Finished calls are kept: start it, and run this again."
+            ) from None

@@ -64,8 +64,10 @@ def gather(
                     ignored.append(file)
         elif path is None or path.suffix.lower() in MANIFEST_SUFFIXES:
             listed += read_manifest(source, date_order, timezone)
-        else:
+        elif path.exists() or _AUDIO_SUFFIX.search(path.name):
             found[str(path.parent.resolve() / path.name)] = None
+        else:
+            raise OptionError(f"{path} does not exist. Name audio files, folders or a manifest.")
 
     # A manifest lists a file twice when each channel is a participant.
     seen: Counter[str] = Counter()
