@@ -93,9 +93,8 @@ def large():
     print(f"{len(store.segments)} segments: {len(fitted)} outer folds in {seconds:.0f} s of CPU")
     print(f"all {folds}: about {seconds / len(fitted) * folds / 60:.0f} minutes on one core, by estimate")
     peak_gib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-    print(
-        f"peak memory with --jobs 64 ({workers.threads(experiment.recipe.bytes_needed(sample))} run): {peak_gib:.2f} GiB"
-    )
+    threads = workers.threads(experiment.recipe.bytes_needed(sample))
+    print(f"peak memory with --jobs 64, of which {threads} run: {peak_gib:.2f} GiB")
 
 
 def aldeneh():

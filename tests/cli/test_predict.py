@@ -21,7 +21,7 @@ def folder(tmp_path_factory):
     write_study(folder, participants=3, weeks=8)
     ms.extract_corpus(folder / "calls.csv", folder / "store")
     with chdir(folder):
-        result = run("train store --assessments assessments.csv -o model.msm --kernel linear")
+        result = run("train store --assessments assessments.csv -o mood.model --kernel linear")
     assert result.exit_code == 0, result.output
     return folder
 
@@ -38,8 +38,8 @@ def run(line):
 def test_audio_gets_the_stores_score_and_unusable_audio_a_reason():
     soundfile.write("silence.wav", np.zeros(80_000), 8000)
     Path("broken.wav").write_text("not audio")
-    assert run("predict model.msm store -o store.csv").exit_code == 0
-    result = run(f"predict model.msm {CALL} silence.wav broken.wav -o audio.csv")
+    assert run("predict mood.model store -o store.csv").exit_code == 0
+    result = run(f"predict mood.model {CALL} silence.wav broken.wav -o audio.csv")
     assert "Scored 1 of 3 calls" in result.output
     stored, fresh = (pd.read_csv(name).set_index("path") for name in ("store.csv", "audio.csv"))
     scored = fresh[["hypomanic_score", "depressed_score", "speech_s"]].dropna()
@@ -49,21 +49,21 @@ def test_audio_gets_the_stores_score_and_unusable_audio_a_reason():
 
 def test_prints_scores_and_marks_a_call_recorded_far_quieter():
     soundfile.write("quiet.wav", soundfile.read(CALL)[0] / 100, 8000, "FLOAT")
-    result = run("predict model.msm quiet.wav")
+    result = run("predict mood.model quiet.wav")
     assert "hypomanic_score" in result.output
     assert "unlike the training data: 1." in result.output
 
 
 def test_training_an_rbf_model_warns_of_what_it_holds():
-    assert "Share it only as" in run("train store --assessments assessments.csv -o rbf.msm --kernel rbf").output
+    assert "Share it only as" in run("train store --assessments assessments.csv -o rbf.model --kernel rbf").output
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("predict calls.csv store", "not a moodspeech model"),
-        (f"predict model.msm store {CALL}", "must be the only input"),
-        ("predict model.msm calls.csv -o calls.csv", "is an input"),
+        (f"predict mood.model store {CALL}", "must be the only input"),
+        ("predict mood.model calls.csv -o calls.csv", "is an input"),
         ("train store --assessments assessments.csv -o assessments.csv", "is an input"),
     ],
 )

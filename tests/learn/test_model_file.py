@@ -21,7 +21,7 @@ CALLS = open_features(FIXTURES / "calls.csv")
 
 
 def members(kind):
-    with zipfile.ZipFile(FIXTURES / f"{kind}.msm") as archive:
+    with zipfile.ZipFile(FIXTURES / f"{kind}.model") as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 
 
@@ -40,29 +40,29 @@ def npy(array):
 
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
-    return tmp_path_factory.mktemp("models") / "edited.msm"
+    return tmp_path_factory.mktemp("models") / "edited.model"
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_model_of_format_1_gives_its_recorded_scores(kind):
     recorded = pd.read_csv(FIXTURES / "scores.csv")[kind]
-    np.testing.assert_allclose(ms.predict(FIXTURES / f"{kind}.msm", CALLS)["hypomanic_score"], recorded, atol=1e-10)
+    np.testing.assert_allclose(ms.predict(FIXTURES / f"{kind}.model", CALLS)["hypomanic_score"], recorded, atol=1e-10)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_saving_again_loses_nothing_and_numpy_opens_it_without_pickle(kind, path):
-    ms.load_model(FIXTURES / f"{kind}.msm").save(path)
-    with np.load(path, allow_pickle=False) as saved, np.load(FIXTURES / f"{kind}.msm") as original:
+    ms.load_model(FIXTURES / f"{kind}.model").save(path)
+    with np.load(path, allow_pickle=False) as saved, np.load(FIXTURES / f"{kind}.model") as original:
         assert json.loads(saved["model.json"]) == json.loads(original["model.json"])
         assert all(np.array_equal(saved[name], original[name]) for name in original if name != "model.json")
         assert b"P00" not in saved["model.json"]
 
 
 def test_a_file_cut_anywhere_is_refused(path):
-    data = (FIXTURES / "linear.msm").read_bytes()
+    data = (FIXTURES / "linear.model").read_bytes()
     for length in range(0, len(data), 37):
         path.write_bytes(data[:length])
-        with pytest.raises(ModelError, match=r"edited\.msm is not a moodspeech model, or is cut short"):
+        with pytest.raises(ModelError, match=r"edited\.model is not a moodspeech model, or is cut short"):
             ms.load_model(path)
 
 
@@ -81,7 +81,7 @@ def test_foreign_newer_and_absent_files_are_refused(path):
             ms.load_model(written(path, parts))
     with pytest.raises(ModelError, match="compressed"):
         ms.load_model(written(path, members("linear"), zipfile.ZIP_DEFLATED))
-    for absent in (path.with_name("absent.msm"), path.parent):
+    for absent in (path.with_name("absent.model"), path.parent):
         with pytest.raises(ModelError, match="`moodspeech train` wrote"):
             ms.load_model(absent)
 
@@ -111,7 +111,7 @@ def test_impossible_arrays_are_refused(path, name, data, message):
 @settings(max_examples=200, deadline=None, derandomize=True, database=None)
 @given(st.data())
 def test_a_changed_byte_is_refused_or_changes_nothing(path, data):
-    damaged = bytearray((FIXTURES / "linear.msm").read_bytes())
+    damaged = bytearray((FIXTURES / "linear.model").read_bytes())
     damaged[data.draw(st.integers(0, len(damaged) - 1))] ^= data.draw(st.integers(1, 255))
     path.write_bytes(damaged)
     with suppress(ModelError):

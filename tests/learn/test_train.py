@@ -12,7 +12,7 @@ from moodspeech.speech.names import FEATURE_NAMES
 
 FRESH_PROCESS = """
 import sys, pathlib, moodspeech as ms
-for model in pathlib.Path(sys.argv[1]).glob("*.msm"):
+for model in pathlib.Path(sys.argv[1]).glob("*.model"):
     ms.predict(model, model.with_suffix(".parquet")).to_parquet(model.with_suffix(".scores"))
 """
 
@@ -25,7 +25,7 @@ def test_saved_models_score_in_a_fresh_process_as_scikit_learn_does(tmp_path):
             feature_study(3, 8, segments=(1, 4 if karam else 1), missing=0.05, seed=seed) for seed in (0, 1)
         )
         model = ms.train(*study, **({"kernel": kind} if karam else {"protocol": "aldeneh2019", "classifier": kind}))
-        model.save(tmp_path / f"{kind}.msm")
+        model.save(tmp_path / f"{kind}.model")
         new.calls[["call_id", "participant", "time"]].merge(new.segments).to_parquet(tmp_path / f"{kind}.parquet")
 
         chosen, rows = model.summary.iloc[0], plain.labelled_rows(*study)
@@ -67,6 +67,13 @@ def test_tunes_on_everyone_and_keeps_the_cross_validated_result():
 def test_selection_trains_on_the_selected_features():
     model = ms.train(*feature_study(3, effect=8), kernel="linear", select=True)
     assert model.summary[["train", "selected"]].iloc[0].tolist() == ["assessment+day_of", "x0"]
+
+
+def test_a_study_without_assessment_calls_trains_on_the_next_partition():
+    study = feature_study(3, partitions=("day_of", "adjacent"))
+    assert ms.train(*study, kernel="linear").summary["train"].tolist() == ["day_of"]
+    with pytest.raises(StudyError, match="kind assessment in the manifest"):
+        ms.train(*study, protocol="aldeneh2019")
 
 
 def test_refuses_what_cannot_be_trained():

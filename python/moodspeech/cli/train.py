@@ -29,7 +29,9 @@ _SHOWN = [
 )
 @learning_options
 @click.option("--classifier", type=CLASSIFIERS, help="For aldeneh2019.  [default: logistic]")
-@click.option("--partition", type=click.Choice(PARTITIONS), help="The calls to train on.  [default: assessment]")
+@click.option(
+    "--partition", type=click.Choice(PARTITIONS), help="The calls to train on.  [default: assessment, if any]"
+)
 @sheet_options()
 def command(store: Path, output: Path, assessments: str, sheet: dict[str, Any], **options: Any) -> None:
     """Fit a model on a whole study, for `predict` and `monitor`.

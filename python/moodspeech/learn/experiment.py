@@ -112,7 +112,8 @@ class Experiment:
         """Why nobody at all can be scored on `test`, if the cause is plain."""
         for partition in (test, self.train):
             if not self.task.calls["partition"].isin(partition.split("+")).any():
-                return f"The study has no {partition} calls."
+                remedy = " Mark them with the kind assessment in the manifest." if partition == "assessment" else ""
+                return f"The study has no {partition} calls.{remedy}"
         if not self.task.episode.any():
             return f"The study has no {self.task.name} calls."
         return None

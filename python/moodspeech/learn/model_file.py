@@ -72,7 +72,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     """Read a file written by `moodspeech train` or `Model.save`, checking every part of it.
 
     Example:
-        scores = ms.predict(ms.load_model("model.msm"), "new_calls.csv")
+        scores = ms.predict(ms.load_model("mood.model"), "new_calls.csv")
     """
     try:
         file = Path(path).open("rb")  # noqa: SIM115

@@ -46,7 +46,7 @@ def predict(
     speech has no score, and a `reason`. One that is unlike the training calls is marked `unfamiliar`.
 
     Example:
-        scores = ms.predict("model.msm", "new_calls.csv")
+        scores = ms.predict("mood.model", "new_calls.csv")
     """
     model = model if isinstance(model, Model) else load_model(model)
     store = _suited(model, _open(model, source, jobs, progress, reading))

@@ -45,11 +45,12 @@ def train(
 ) -> Model:
     """Cross-validate as `evaluate` does, then tune and fit on everyone, for each task that the study can support.
 
-    `classifier` is for aldeneh2019, and by default "logistic". `partition` names the training calls: by default
-    "assessment", or with `select` "assessment+day_of". The other arguments are those of `evaluate`.
+    `classifier` is for aldeneh2019, and by default "logistic". `partition` names the training calls: by default the
+    first of "assessment", "day_of" and "adjacent" that the study has, or with `select` "assessment+day_of". The other
+    arguments are those of `evaluate`.
 
     Example:
-        ms.train("store", "ratings.xlsx", kernel="linear").save("model.msm")
+        ms.train("store", "ratings.xlsx", kernel="linear").save("mood.model")
     """
     workers = Workers(jobs, memory_gib, progress)
     classifier = classifier or ("logistic" if protocol == "aldeneh2019" else None)
@@ -102,7 +103,9 @@ def _final_experiments(plan: Design, partition: str | None) -> list[Experiment]:
         each for each in plan.experiments if each.label.startswith(label) and bool(each.recipe.select) == selecting
     ]
     partitions = list(dict.fromkeys(each.train for each in possible))
-    if (partition := partition or partitions[0]) not in partitions:
+    present = set(plan.study.calls["partition"])
+    partition = partition or next((name for name in partitions if name in present), partitions[0])
+    if partition not in partitions:
         raise OptionError(
             f"With these options a model cannot train on {partition!r}. Choose from {', '.join(partitions)}."
         )
