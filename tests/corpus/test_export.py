@@ -66,6 +66,7 @@ def test_pseudonyms_depend_on_the_key_alone(tmp_path, store):
 def test_an_export_replaces_only_an_earlier_export(tmp_path, store):
     for _ in range(2):
         ms.export(store, tmp_path / "out.csv")
+    ms.export(store, store.parent / "calls.parquet")  # its dictionary stands beside the manifest
     for output, message in (
         (store.parent / "calls.csv", "not an earlier export"),
         (store / "segments/x.parquet", "inside the store"),

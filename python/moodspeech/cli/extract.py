@@ -48,6 +48,8 @@ def command(inputs: tuple[str, ...], store: str, **options: Any) -> None:
     A rerun does only what is new, changed or failed. The exit code is 3 if any recording failed.
     """
     started_s = time.monotonic()
+    # Arrow's own allocator keeps what it frees: 35 MiB more at 20,000 calls.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from moodspeech.corpus.batch import extract_corpus
 
     # Job schedulers send SIGTERM at the time limit.

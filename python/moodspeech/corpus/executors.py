@@ -8,11 +8,15 @@ from contextlib import contextmanager
 from moodspeech.errors import OptionError
 
 
+def usable_cores() -> int:
+    """The cores that this process may run on: under SLURM, fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @contextmanager
 def threads(jobs: int | None) -> Iterator[Executor]:
     """One thread per core that we may use, unless `jobs` says otherwise. The engine releases the GIL."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    pool = ThreadPoolExecutor(jobs or cores)
+    pool = ThreadPoolExecutor(jobs or usable_cores())
     try:
         yield pool
     finally:

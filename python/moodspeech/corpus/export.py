@@ -64,5 +64,8 @@ def _check_output(output: Path, store: Path) -> None:
     if output.suffix.lower() == ".parquet" and output.resolve().is_relative_to(store.resolve()):
         raise OptionError(f"{output} is inside the store, where it could replace a table. Write it elsewhere.")
     # calls.csv is a natural name for both the manifest and this table.
-    if output.exists() and not dictionary_path(output).exists():
-        raise OptionError(f"{output} exists, and is not an earlier export. Choose another name, or delete it.")
+    if output.suffix.lower() == ".csv" and output.is_file():
+        with output.open("rb") as file:
+            start = file.read(len(b"call_id,"))
+        if start and not (start == b"call_id," and dictionary_path(output).exists()):
+            raise OptionError(f"{output} exists, and is not an earlier export. Choose another name, or delete it.")

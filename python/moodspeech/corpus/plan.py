@@ -44,6 +44,8 @@ class Plan:
         new_recipe = [name for name in ("channel", *self._side_paths) if name in edits]
         stamps = self._stamps({**old, **edits, "path": item.path}).split()
         changed = any(new not in (was, _MISSING) for new, was in zip(stamps, old["file_stamps"].split(), strict=False))
+        if self._side_paths and old["turns_path"] and edits.keys() & {"participant", "clinician"}:
+            changed = True  # a file of turns may name its speakers by these ids
         if item.problem:
             self.problems.append(item.problem)
         elif stamps[0] == _MISSING and new_recipe:
