@@ -99,15 +99,18 @@ fn prewarp(frequency_hz: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use fearless_simd::{Level, dispatch};
-
     use super::*;
+    use crate::dsp::lanes::on_every_level;
 
     /// The response to a cosine at one of its crests, which is the gain only if the phase is zero.
-    fn gain<const N: usize, const BAND_PASS: bool>(filter: &Butterworth<N, BAND_PASS>, frequency_hz: f64) -> f64 {
+    fn gain<const N: usize, const BAND_PASS: bool>(
+        simd: impl Simd,
+        filter: &Butterworth<N, BAND_PASS>,
+        frequency_hz: f64,
+    ) -> f64 {
         let phases = (0..2 * RATE_HZ).map(|i| 2.0 * PI * frequency_hz * i as f64 / RATE_HZ as f64);
         let mut rows: Vec<Row> = phases.map(|phase| Row([phase.cos() as f32; LANES])).collect();
-        dispatch!(Level::new(), simd => filter.filter_both_ways(simd, &mut rows));
+        filter.filter_both_ways(simd, &mut rows);
         f64::from(rows[RATE_HZ].0[LANES - 1])
     }
 
@@ -115,7 +118,7 @@ mod tests {
     fn the_low_pass_follows_the_butterworth_curve() {
         for frequency_hz in [1.0, 8.0, 10.0, 15.0, 40.0] {
             let expected = 1.0 / (1.0 + (prewarp(frequency_hz) / prewarp(10.0)).powi(8));
-            assert!((gain(&LowPass::new(10.0), frequency_hz) - expected).abs() < 1e-5, "{frequency_hz} Hz");
+            on_every_level!(simd => assert!((gain(simd, &LowPass::new(10.0), frequency_hz) - expected).abs() < 1e-5));
         }
     }
 
@@ -123,7 +126,10 @@ mod tests {
     fn the_band_pass_halves_its_edges_and_stops_what_lies_outside() {
         let filter = BandPass::new(400.0, 3920.0);
         for (frequency_hz, expected) in [(100.0, 0.0), (400.0, 0.5), (3000.0, 1.0), (3920.0, 0.5), (3990.0, 0.0)] {
-            assert!((gain(&filter, frequency_hz) / gain(&filter, 2000.0) - expected).abs() < 1e-4, "{frequency_hz} Hz");
+            on_every_level!(simd => {
+                let relative_gain = gain(simd, &filter, frequency_hz) / gain(simd, &filter, 2000.0);
+                assert!((relative_gain - expected).abs() < 1e-4, "{frequency_hz} Hz");
+            });
         }
     }
 }

@@ -67,3 +67,18 @@ fn transpose<S: Simd>(mut square: [f32x16<S>; LANES]) -> [f32x16<S>; LANES] {
     }
     square
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dsp::lanes::on_every_level;
+
+    #[test]
+    fn transposing_swaps_rows_and_columns() {
+        let numbered = |row: usize, column: usize| (100 * row + column) as f32;
+        on_every_level!(simd => {
+            let square = transpose(std::array::from_fn(|row| f32x16::from_fn(simd, |column| numbered(row, column))));
+            assert!((0..LANES).all(|row| (0..LANES).all(|column| square[row][column] == numbered(column, row))));
+        });
+    }
+}
