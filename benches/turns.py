@@ -4,8 +4,8 @@ python benches/turns.py floor CALLS       floor control in each mode
 python benches/turns.py alignment CALLS   offsets of up to five minutes, and pairs of unrelated calls
 python benches/turns.py given TABLES      dialogue features of each CSV table of turns in a folder
 
-CALLS holds calls.csv (caller_path, agent_path, turns_path): two-channel calls such as HarperValleyBank's, with turn
-tables of start_s, end_s, speaker and is_speech. The caller stands for the patient.
+CALLS holds HarperValleyBank calls: calls.csv (caller_path, agent_path, turns_path, and caller_split and agent_split as
+fit or test), with turn tables of start_s, end_s, speaker and is_speech. The caller stands for the patient.
 """
 
 import argparse
@@ -46,8 +46,11 @@ def floor(folder):
         truth = ms.dialogue_features(labelled)["patient_floor_control"]
         found = {mode: ms.dialogue_features(ms.turns(**sides, sample_rate=RATE_HZ)) for mode, sides in modes.items()}
         differences.append({mode: abs(each["patient_floor_control"] - truth) for mode, each in found.items()})
-    print(f"Absolute difference in floor control over {len(differences)} calls")
-    print(pd.DataFrame(differences).agg(["mean", "max"]).T.round(3))
+    table = pd.DataFrame(differences)
+    unseen = (pd.read_csv(folder / "calls.csv")[["caller_split", "agent_split"]] == "test").all(axis=1)
+    for calls, which in [(table, "in all"), (table[unseen], "of which the voice detector was fitted on neither side")]:
+        print(f"Absolute difference in floor control, {len(calls)} calls {which}")
+        print(calls.agg(["mean", "max"]).T.round(3))
 
 
 def alignment(folder):
