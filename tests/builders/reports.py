@@ -6,7 +6,7 @@ from builders.sheets import sheet_of
 from moodspeech.corpus.store import Store
 from moodspeech.speech.names import FEATURE_NAMES, MEASURE_NAMES
 
-AWKWARD_IDS = ["<script>", "$x^$", "Zoë", '患者 & "1"', "all"]
+AWKWARD_IDS = ["<script>", "$x^$", "Zoë", '患者 & "1"', "all", "WWWW-MMMM-" * 6]
 AROUSAL = {"euthymic": 0, "depressed": -1, "hypomanic": 1}
 COURSE = ["euthymic"] * 5 + ["depressed"] * 2 + ["euthymic"] + ["hypomanic"] * 2
 

@@ -47,6 +47,8 @@ def test_a_report_loads_alone_and_fits_its_window(page, reports, name):
 def test_ids_stay_text_in_the_page_and_its_figures(page, reports, name):
     page.goto(reports[name].as_uri())
     assert page.locator("script, b, i").count() == 0
-    assert set(AWKWARD_IDS) <= set(page.locator("svg text").all_text_contents())
+    assert {*AWKWARD_IDS[:-1], "WWWW-MMMM-WWWW-MM…WW-MMMM-WWWW-MMMM-"} <= set(
+        page.locator("svg text").all_text_contents()
+    )
     outside_figures = " ".join(page.locator("h3, th, td, p").all_text_contents())
     assert [text for text in [*AWKWARD_IDS, "<b>a note</b>"] if text not in outside_figures] == []

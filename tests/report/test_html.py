@@ -1,5 +1,6 @@
 import html
 import re
+from dataclasses import replace
 
 import matplotlib
 import moodspeech as ms
@@ -59,6 +60,37 @@ def test_a_task_that_nobody_has_is_explained(tmp_path):
     assert "The hypomanic task has no score" in text
     assert "Depressed against euthymic: the assessment calls of 3 held-out participants" in text
     assert "The hypomanic task was not tested" in report_text(ms.effects(store, sheet), tmp_path)
+
+
+def test_a_result_at_chance_or_below_a_confound_says_so(results, tmp_path):
+    result = results["evaluation"]
+
+    def text(ci_low, confound_auc):
+        summary = result.summary.assign(auc_mean=0.8, ci_low=ci_low, p_value=0.01)
+        baselines = result.baselines.assign(auc_mean=confound_auc)
+        return report_text(replace(result, summary=summary, baselines=baselines), tmp_path)
+
+    warnings = ["not clearly better than guessing. A baseline from call duration did at least as well", "gave 0.60"]
+    assert [warning in page for page in (text(0.49, 0.8), text(0.51, 0.6)) for warning in warnings] == [1, 0, 0, 1]
+
+
+def test_the_other_protocol_has_its_own_table_and_methods(tmp_path):
+    store, sheet = store_and_sheet("ABCD", days=[0])
+    result = ms.evaluate(store, sheet, protocol="aldeneh2019", features="acoustic", classifiers="logistic", jobs=1)
+    text = report_text(result, tmp_path)
+    assert "acoustic features, logistic regression" in text
+    assert "(HAMD up to 6, YMRS up to 6)" in text
+    assert re.search(r"4 of 4 folds [\w, ]*pitch_hz_mean", text)
+    assert "Karam" not in text
+
+
+def test_own_features_without_any_confound_have_a_report(tmp_path):
+    store, sheet = store_and_sheet("ABC", days=[0])
+    own = store.calls[["participant", "time", "kind"]].assign(**{"<mine>": store.calls["pitch_median_hz"]})
+    text = report_text(ms.evaluate(own, sheet, kernel="linear", jobs=1), tmp_path)
+    assert "<mine>" in text
+    assert "best baseline" not in text
+    assert "AUC of 1.00 (the same for all, which gives no interval)" in text
 
 
 def test_monitoring_of_a_single_call_has_a_report(tmp_path):

@@ -8,6 +8,7 @@ import click
 
 from moodspeech.errors import OptionError
 
+_LEGIBLE_S = 120
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -64,6 +65,8 @@ def command(
     inspection.write_textgrid(textgrid)
     click.echo(inspection.headline)
     click.echo(f"Picture: {click.format_filename(picture)}\nTextGrid: {click.format_filename(textgrid)}")
+    if inspection.audio.duration_s > _LEGIBLE_S and end_s is None:
+        click.echo("To see detail, draw part of the call, as with --start 60 --end 80.")
     if wav:
         inspection.write_wav(sound)
         click.echo(f"Sound: {click.format_filename(sound)}")

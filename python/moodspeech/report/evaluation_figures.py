@@ -74,5 +74,5 @@ def scores(task: str, calls: pd.DataFrame, assessments: pd.DataFrame) -> Markup:
     x, y = np.concatenate(points).T
     dots(axes, x, y, COLOURS["ink"], 3.5 if len(calls) < 40 * len(people) else 2)
     axes.locator_params("x", integer=True, nbins=6)
-    axes.set(xlabel="Weeks since the participant's first rating")
+    axes.set(xlabel="Weeks since first rating")
     return svg(axes)
