@@ -43,7 +43,7 @@ def everyone(daily: pd.DataFrame, ratings: pd.DataFrame, device_changes: pd.Data
 def participant(daily: pd.DataFrame, measures: Sequence[str], ratings: pd.DataFrame, changes: pd.DataFrame) -> Markup:
     """One participant: a lane per measure with its baseline, then a lane for their ratings."""
     labels = [*measures, *["HAMD and YMRS"] * (not ratings.empty)]
-    axes = rows(FULL_IN, labels, row_in=0.55, right_in=1.35, bottom_in=0.3)
+    axes = rows(FULL_IN, labels, row_in=max(0.55, 2.6 / max(len(labels), 3)), right_in=1.35, bottom_in=0.3)
     day, value, week_value = days(daily["date"]), daily["value"].to_numpy(), daily["week_value"].to_numpy()
     band = daily["baseline"].to_numpy() + np.outer([-1, 1], daily["baseline_sd"])
     measure, device = daily["measure"].to_numpy(), daily["device"].to_numpy()
