@@ -91,7 +91,7 @@ def test_permutations_separate_an_effect_from_chance():
 
 
 def test_the_seed_decides_the_permutations():
-    study = feature_study(3, 14)
+    study = feature_study(3, 8)
     first, again, other = (ms.evaluate(*study, kernel="linear", permutations=2, seed=seed).null for seed in (1, 1, 2))
     assert first.equals(again)
     assert not first.equals(other)

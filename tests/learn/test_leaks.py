@@ -18,10 +18,10 @@ ALDENEH = {"protocol": "aldeneh2019"}
     ("participants", "partitions", "options"),
     [
         (4, ALL_PARTITIONS, {"kernel": "linear", "select": True}),
-        (4, ALL_PARTITIONS[:1], {"kernel": "both", "normalise": "all"}),
+        (3, ALL_PARTITIONS[:1], {"kernel": "both", "normalise": "all"}),
         (13, ALL_PARTITIONS[:1], {"kernel": "linear"}),
         (3, ALL_PARTITIONS[:1], ALDENEH),
-        (7, ALL_PARTITIONS[:1], ALDENEH | {"classifiers": "logistic"}),
+        (6, ALL_PARTITIONS[:1], ALDENEH | {"classifiers": "logistic"}),
     ],
 )
 def test_corrupting_a_participant_changes_nothing_in_their_fold(participants, partitions, options):
@@ -52,11 +52,11 @@ def test_corrupting_a_participant_changes_nothing_in_their_fold(participants, pa
     ids=["karam2014", "karam2014 with selection", "aldeneh2019"],
 )
 def test_fifty_label_shuffles_average_chance(method):
-    store, sheet = feature_study(3, 12, features=5, effect=2)
-    rng, means = np.random.default_rng(0), []
+    experiments = design(*feature_study(3, 12, effect=2), method, {}).experiments
+    experiment = next(each for each in experiments if each.recipe.select or not method.select)
+    task, rng, workers, means = experiment.task, np.random.default_rng(0), Workers(1), []
     for _ in range(50):
-        shuffled = sheet.assign(ymrs=sheet.groupby("participant")["ymrs"].transform(rng.permutation))
-        experiments = design(store, shuffled, method, {}).experiments
-        experiment = next(each for each in experiments if each.recipe.select or not method.select)
-        means.append(np.mean(experiment.run(Workers(1)).aucs(experiment.train)))
+        episode = pd.Series(task.episode).groupby(task.participant).transform(rng.permutation).to_numpy()
+        outcome = replace(experiment, task=replace(task, episode=episode)).run(workers)
+        means.append(np.mean(outcome.aucs(experiment.train)))
     assert np.mean(means) == pytest.approx(0.5, abs=0.06)

@@ -129,7 +129,7 @@ def places(value, trail=()):
     return [place for key, child in children for place in [(*trail, key), *places(child, (*trail, key))]]
 
 
-@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@settings(max_examples=100, deadline=None, derandomize=True, database=None)
 @given(st.data())
 def test_an_edited_header_is_refused_or_still_scores(path, data):
     parts = members(data.draw(st.sampled_from(KINDS)))

@@ -62,7 +62,7 @@ class PercentileSVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def decision_function(self, X: ArrayLike, calls: ArrayLike | None = None) -> Floats:
         """For each row, the score of its call."""
         if calls is not None:
-            return self.score_calls(X, calls).loc[np.asarray(calls)].to_numpy(np.float64)
+            return np.asarray(self.score_calls(X, calls).loc[np.asarray(calls)], dtype=np.float64)
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
         return self.scorer_(self.scaler_(rows))[:, 0]

@@ -1,6 +1,5 @@
 """Fits on threads, within a memory budget, with one progress count for a whole evaluation."""
 
-import os
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -36,8 +35,7 @@ class Workers:
     def threads(self, bytes_each: int) -> int:
         """As many as the cores and the memory budget allow, and at least one."""
         fitting = int(self.memory_gib * 2**30) // max(bytes_each, 1)
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return max(min(self.jobs or cores or 1, fitting), 1)
+        return max(min(self.jobs or executors.usable_cores(), fitting), 1)
 
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], *, bytes_each: int = 0, share: float = 0.0
