@@ -63,7 +63,7 @@ def check_rbf_cost(
     )
     hours = seconds / 3600
     duration = (
-        f"{hours:,.1f} hours" if hours >= 2 else f"{seconds / 60:.0f} minutes" if seconds >= 90 else "a minute or less"
+        f"{hours:,.0f} hours" if hours >= 2 else f"{seconds / 60:.0f} minutes" if seconds >= 90 else "a minute or less"
     )
     estimate = f"RBF fits on up to {max(sizes):,} rows will take roughly {duration}."
     if isinstance(grid, RbfSvm) and hours > max_hours:
