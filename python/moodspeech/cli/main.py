@@ -1,5 +1,7 @@
 """The `moodspeech` command. Subcommands import their heavy libraries only when they run."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -38,3 +40,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="moodspeech")
 def main() -> None:
     """Speech features and mood evaluation for phone calls. A research tool, not a medical device."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # an id such as Zoë, on an ASCII terminal

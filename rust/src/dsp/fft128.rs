@@ -106,7 +106,8 @@ pub struct Fft128 {
 
 impl Default for Fft128 {
     fn default() -> Self {
-        let twiddles = std::array::from_fn(|i| std::array::from_fn(|p| Phasor::new(1.0, (i * p) as f64 / POINTS as f64)));
+        let twiddles =
+            std::array::from_fn(|i| std::array::from_fn(|p| Phasor::new(1.0, (i * p) as f64 / POINTS as f64)));
         Self { twiddles }
     }
 }

@@ -107,10 +107,11 @@ mod tests {
     use super::*;
 
     fn rough_sqrt_of<S: Simd>(simd: S, value: f32) -> f32 {
- rough_sqrt::<S>(splat(simd, value))[0] }
+        rough_sqrt::<S>(splat(simd, value))[0]
+    }
 
-#[test]
-fn elementary_functions_match_float64() {
+    #[test]
+    fn elementary_functions_match_float64() {
         on_every_level!(simd => for step in -600..600 {
             let x = f64::from(step) * 0.0371;
             let (power, argument) = (splat(simd, x.exp() as f32), splat(simd, x as f32));

@@ -7,11 +7,11 @@ use std::f32::consts::PI;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x4, f32x8, f32x16, prelude::*, u32x8};
 use fearless_simd_macros::simd;
 
 use super::runs_above;
-use crate::dsp::lanes::inlined;
+
 use crate::frames::{HOP, sample_span};
 use crate::signal::{RATE_HZ, Signal};
 
@@ -23,7 +23,7 @@ const LEAST_MATCH: f32 = 0.3;
 const MOST_PERIOD_RATIO: f32 = 1.3;
 const MOST_AMPLITUDE_RATIO: f32 = 1.6;
 /// Samples read either side of a voiced stretch: more than any cycle and shift can reach.
-const PAD: usize = 320;
+const PAD: usize = 160;
 
 /// NaN where no two neighbouring cycles were found.
 pub struct Perturbation {
@@ -94,6 +94,7 @@ impl CycleFinder {
             let span = sample_span(&run);
             self.samples.resize(span.len() + 2 * PAD, 0.0);
             signal.read(span.start as isize - PAD as isize, &mut self.samples);
+            point_upwards(simd, &mut self.samples);
             follow(simd, &self.samples, &pitch_hz[run], &mut totals);
         }
         let Totals { periods, amplitudes, cycles, matches } = totals;
@@ -110,42 +111,62 @@ impl CycleFinder {
     }
 }
 
-/// Walks through one voiced stretch, a cycle at a time.
+/// Removes the stretch's own mean, and turns it so that its larger peaks point up.
+#[simd]
+fn point_upwards<S: Simd>(simd: S, samples: &mut [f32]) {
+    let voiced = samples[PAD..samples.len() - PAD].as_chunks::<16>().0;
+    let (mut sum, mut highest, mut lowest) =
+        (f32x16::splat(simd, 0.0), f32x16::splat(simd, f32::MIN), f32x16::splat(simd, f32::MAX));
+    for block in voiced {
+        let block = f32x16::from_slice(simd, block);
+        (sum, highest, lowest) = (sum + block, highest.max(block), lowest.min(block));
+    }
+    let mean = sum.reduce_sum() / (16 * voiced.len()) as f32;
+    let sign = (highest.reduce_max() + lowest.reduce_min() - 2.0 * mean).signum();
+    samples.iter_mut().for_each(|sample| *sample = (*sample - mean) * sign);
+}
+
+/// Walks through one voiced stretch, from peak to peak. The walk does not wait for the periods, which take longer.
 #[simd]
 fn follow<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32], totals: &mut Totals) {
-    let end = samples.len() - PAD;
-    let expected_at =
-        |position: usize| RATE_HZ as f32 / pitch_hz[(position.saturating_sub(PAD) / HOP).min(pitch_hz.len() - 1)];
+    let interpolator = &*INTERPOLATOR;
+    let length_at =
+        |position: usize| (RATE_HZ as f32 / pitch_hz[((position - PAD) / HOP).min(pitch_hz.len() - 1)] + 0.5) as u8;
     let (mut period_before, mut amplitude_before) = (0.0, 0.0);
-    let mut position = PAD as f32;
-    let mut lost = true;
-    loop {
-        let expected = expected_at(position as usize + 20);
-        let length = (expected + 0.5) as usize;
-        if lost {
-            let from = position as usize;
-            let loudest = (from..from + length).max_by(|&a, &b| samples[a].abs().total_cmp(&samples[b].abs()));
-            position = loudest.unwrap_or(from) as f32;
-        }
-        let pulse = (position + 0.5) as usize;
-        if pulse + length >= end {
-            return;
-        }
-        // A pulse rings after its peak, so the window reaches further ahead than behind.
-        let cycle = pulse - length * 3 / 8..pulse - length * 3 / 8 + length;
-        let (period, amplitude) = match best_shift(simd, samples, cycle.clone()) {
+    let mut length = usize::from(length_at(PAD));
+    let mut pulse = highest_in(simd, samples, PAD..PAD + length);
+    while pulse + length < samples.len() - PAD {
+        // A pulse rings after its peak, so its cycle reaches further ahead than behind.
+        let start = pulse - length * 3 / 8;
+        let next_pulse = highest_in(simd, samples, start + length..start + 2 * length);
+        let next_length = usize::from(length_at(pulse + length + length / 2));
+        let (period, amplitude) = match best_shift(simd, samples, start..start + length) {
             Some((period, fit)) => {
                 totals.cycles += 1;
                 totals.matches += f64::from(fit);
-                (period, amplitude(simd, samples, cycle))
+                (period, height(simd, interpolator, &samples[pulse - 4..pulse + 5]))
             }
             None => (0.0, 0.0),
         };
         totals.periods.add(period_before, period, MOST_PERIOD_RATIO);
         totals.amplitudes.add(amplitude_before, amplitude, MOST_AMPLITUDE_RATIO);
-        (period_before, amplitude_before, lost) = (period, amplitude, period == 0.0);
-        position += if lost { expected / 2.0 } else { period };
+        (period_before, amplitude_before, pulse, length) = (period, amplitude, next_pulse, next_length);
     }
+}
+
+/// The position of the highest sample among 8 to 255.
+#[inline(always)]
+fn highest_in<S: Simd>(simd: S, samples: &[f32], range: Range<usize>) -> usize {
+    let (start, samples) = (range.start, &samples[range]);
+    let lane_numbers = u32x8::from_fn(simd, |lane| lane as u32);
+    let mut highest = f32x8::splat(simd, f32::MIN);
+    for block in 0..samples.len().div_ceil(8) {
+        let from = (8 * block).min(samples.len() - 8);
+        // Each sample carries its position in its lowest bits.
+        let bits = f32x8::from_slice(simd, &samples[from..from + 8]).to_bits();
+        highest = highest.max(f32x8::from_bits((bits & !255) | (lane_numbers + from as u32)));
+    }
+    start + (highest.reduce_max().to_bits() & 255) as usize
 }
 
 /// The period in samples and the normalised correlation there, if it peaks near the cycle's length.
@@ -170,15 +191,17 @@ fn best_shift<S: Simd>(simd: S, samples: &[f32], cycle: Range<usize>) -> Option<
 #[inline(always)]
 fn correlations<S: Simd>(simd: S, cycle: &[f32], later: &[f32]) -> f32x8<S> {
     let zero = f32x8::splat(simd, 0.0);
-    let (mut products, mut energies, mut own_energy) = ([zero; 4], [zero; 4], fearless_simd::f32x4::splat(simd, 0.0));
-    for (group, later) in cycle.as_chunks::<4>().0.iter().zip(later.windows(SHIFTS + 3).step_by(4)) {
+    let (mut products, mut energies, mut own_energy) = ([zero; 4], [zero; 4], f32x4::splat(simd, 0.0));
+    let (mut cycle, mut later) = (cycle, later);
+    while let (Some(group), Some(window)) = (cycle.first_chunk::<4>(), later.first_chunk::<{ SHIFTS + 3 }>()) {
         for (n, &sample) in group.iter().enumerate() {
-            let shifted = f32x8::from_slice(simd, &later[n..n + SHIFTS]);
+            let shifted = f32x8::from_slice(simd, &window[n..n + SHIFTS]);
             products[n] = shifted.mul_add(sample, products[n]);
             energies[n] = shifted.mul_add(shifted, energies[n]);
         }
-        let group = fearless_simd::f32x4::from_slice(simd, group);
+        let group = f32x4::from_slice(simd, group);
         own_energy = group.mul_add(group, own_energy);
+        (cycle, later) = (&cycle[4..], &later[4..]);
     }
     let product = (products[0] + products[1]) + (products[2] + products[3]);
     let energy = (energies[0] + energies[1]) + (energies[2] + energies[3]);
@@ -201,30 +224,14 @@ static INTERPOLATOR: LazyLock<[[f32; 8]; 9]> = LazyLock::new(|| {
     std::array::from_fn(|n| std::array::from_fn(|point| lanczos(n as f32 - 4.0 - (point as f32 - 3.5) / 8.0)))
 });
 
-/// From the cycle's lowest point to its highest, each found between samples. This needs no polarity and no DC level.
+/// The height between samples of the peak in the middle of these nine.
 #[inline(always)]
-fn amplitude<S: Simd>(simd: S, samples: &[f32], cycle: Range<usize>) -> f32 {
-    let (mut highest, mut lowest) = (f32x8::splat(simd, f32::MIN), f32x8::splat(simd, f32::MAX));
-    let lane_numbers = fearless_simd::u32x8::from_fn(simd, |lane| lane as u32);
-    for from in (0..cycle.len()).step_by(8) {
-        let from = from.min(cycle.len() - 8);
-        // Each sample carries its position in its lowest bits.
-        let bits = f32x8::from_slice(simd, &samples[cycle.start + from..][..8]).to_bits();
-        let tagged = f32x8::from_bits((bits & !255) | (lane_numbers + from as u32));
-        (highest, lowest) = (highest.max(tagged), lowest.min(tagged));
+fn height<S: Simd>(simd: S, interpolator: &[[f32; 8]; 9], around: &[f32]) -> f32 {
+    let mut points = f32x8::splat(simd, 0.0);
+    for (weights, &sample) in interpolator.iter().zip(around) {
+        points = f32x8::from_slice(simd, weights).mul_add(sample, points);
     }
-    let around = inlined(
-        #[inline(always)]
-        |tagged: f32| {
-            let near = &samples[cycle.start + (tagged.to_bits() & 255) as usize - 4..][..9];
-            let mut points = f32x8::splat(simd, 0.0);
-            for (weights, &sample) in INTERPOLATOR.iter().zip(near) {
-                points = f32x8::from_slice(simd, weights).mul_add(sample, points);
-            }
-            points
-        },
-    );
-    around(highest.reduce_max()).reduce_max() - around(lowest.reduce_min()).reduce_min()
+    points.reduce_max()
 }
 
 #[cfg(test)]

@@ -19,7 +19,7 @@ const DEEPEST_FLOOR_DB: f32 = 60.0;
 /// Frames this far above the floor set the speech level, if there are enough of them.
 const FOREGROUND_DB: f32 = 9.0;
 /// Plain silence is this far below the speech level, or `NEAR_SPEECH_DB` below it and not foreground.
-const INAUDIBLE_DB: f32 = 45.0;
+const INAUDIBLE_DB: f32 = 46.0;
 const NEAR_SPEECH_DB: f32 = 22.0;
 /// Rounding noise, far below the smallest step of 24-bit audio.
 const ROUNDING_DB: f32 = -150.0;
@@ -89,7 +89,7 @@ fn over_windows(cells: &[f32], pick: impl Fn(f32, f32) -> f32) -> Vec<f32> {
     out
 }
 
-/// The 90th percentile of the foreground, so that the amount of silence does not matter.
+/// The 95th percentile of the foreground, so that the amount of silence does not matter.
 fn speech_level_db(levels_db: &[f32], floor_db: &[f32]) -> f32 {
     // Neighbouring frames overlap, so every fourth will do.
     let sampled = || levels_db.iter().copied().enumerate().step_by(4);
@@ -98,7 +98,7 @@ fn speech_level_db(levels_db: &[f32], floor_db: &[f32]) -> f32 {
     if chosen.len() < 5 {
         chosen = sampled().map(|(_, level)| level).collect();
     }
-    percentile(&mut chosen, 90.0)
+    percentile(&mut chosen, 95.0)
 }
 
 #[inline(always)]

@@ -31,8 +31,8 @@ const WINDOW: usize = 176;
 const SHORTEST_LAG: usize = (SLOW_RATE_HZ / HIGHEST_HZ) as usize;
 const LONGEST_LAG: usize = (SLOW_RATE_HZ / LOWEST_HZ) as usize + 1;
 const LAGS: usize = LONGEST_LAG + 2;
-/// The log spectrum bottoms out 25 dB below the mean power, so that the depth of its valleys does not rule it.
-const VALLEY_SHARE: f32 = 0.003;
+/// The log spectrum bottoms out 30 dB below the mean power, so that the depth of its valleys does not rule it.
+const VALLEY_SHARE: f32 = 0.001;
 /// Brings a clear voice's cepstral peak to about the height of its autocorrelation peak.
 const CEPSTRUM_GAIN: f32 = 0.25;
 /// Decibels of ripple in the spectrum per unit of cepstral peak. The weights average 0.7.
@@ -71,7 +71,10 @@ static PLAN: LazyLock<Plan> = LazyLock::new(|| {
         window: std::array::from_fn(|n| Phasor::new(taper(n), shift(n))),
         weights: std::array::from_fn(|slot| weight(slot) as f32),
         kilohertz: std::array::from_fn(|slot| hertz(slot) as f32 / 1000.0),
-        lags: std::array::from_fn(|lag| Lag { twiddle: Phasor::new(1.0, shift(lag)), flat: (flat(lag) / flat(0)) as f32 }),
+        lags: std::array::from_fn(|lag| Lag {
+            twiddle: Phasor::new(1.0, shift(lag)),
+            flat: (flat(lag) / flat(0)) as f32,
+        }),
     }
 });
 
@@ -237,7 +240,7 @@ fn store_peaks<S: Simd>(simd: S, curves: &Curves<S>, table: &mut Columns, frame:
     // Each peak carries its lag in its lowest bits, so sorting needs only `max` and `min`.
     let mut best = [zero; CANDIDATES];
     for pair in SHORTEST_LAG / 2..LONGEST_LAG.div_ceil(2) {
-let first = 2 * pair;
+        let first = 2 * pair;
         // Two neighbours cannot both be peaks.
         let mut peak = tagged_peak(simd, curves, first).max(tagged_peak(simd, curves, first + 1));
         for kept in &mut best {

@@ -14,7 +14,7 @@ use crate::dsp::runs::runs;
 pub const INPUTS: usize = 14;
 pub const HIDDEN: usize = 16;
 
-/// The usual pitch is averaged over five cells of this many frames, so it follows a change of speaker.
+/// The usual pitch is averaged over seven cells of this many frames, so it follows a change of speaker.
 const CELL_FRAMES: usize = 64;
 /// Neighbours support a candidate if they are within this distance of it.
 const SUPPORT_OCTAVES: f32 = 0.2;
@@ -46,7 +46,8 @@ pub fn usual_pitch<S: Simd>(simd: S, background: &Background, table: &Columns) -
         let (mut sum, mut total) = (splat(simd, 0.0), splat(simd, 0.0));
         for frame in (start..table.rows().min(start + CELL_FRAMES)).step_by(Lanes::<S>::LEN) {
             let loudness = (table.load(simd, column::LEVEL_DB, frame) - (background.speech_db - 25.0)).max(0.0);
-            let clarity = (table.load(simd, STRENGTH, frame) - 0.25).max(0.0);
+            // A lone harmonic correlates well too, but only a row of them makes a cepstral peak.
+            let clarity = (table.load(simd, CEPSTRAL_PEAK, frame) - 0.08).max(0.0);
             let weight = clarity * clarity * loudness.min(20.0);
             sum = weight.mul_add(table.load(simd, OCTAVE, frame), sum);
             total += weight;
@@ -54,8 +55,8 @@ pub fn usual_pitch<S: Simd>(simd: S, background: &Background, table: &Columns) -
         cells.push((sum.reduce_sum(), total.reduce_sum()));
     }
     let around = |cell: usize| {
-        let near = &cells[cell.saturating_sub(2)..cells.len().min(cell + 3)];
-        near.iter().map(|(sum, _)| sum).sum::<f32>() / (near.iter().map(|(_, total)| total).sum::<f32>() + 0.1)
+        let near = &cells[cell.saturating_sub(3)..cells.len().min(cell + 4)];
+        near.iter().map(|(sum, _)| sum).sum::<f32>() / (near.iter().map(|(_, total)| total).sum::<f32>() + 0.02)
     };
     UsualPitch { octaves: (0..cells.len()).map(around).collect() }
 }

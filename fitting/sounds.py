@@ -1,0 +1,157 @@
+"""Everything on a phone line that is not the speaker: noise, hum, tones and music. Each has an RMS of 1."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import soundfile as sf
+from clips import Clip
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy import fft, signal
+from voices import RATE_HZ
+
+Wave = NDArray[np.float64]
+
+CALL_TONES_HZ = ((425,), (400,), (450,), (440,), (440, 480), (400, 450), (480, 620), (350, 440), (383, 400, 417))
+KEYPAD_HZ = ((697, 770, 852, 941), (1209, 1336, 1477, 1633))
+
+
+def unit(wave: Wave) -> Wave:
+    return wave / (np.sqrt(np.mean(wave**2)) + 1e-12)
+
+
+def log_uniform(rng: Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def wander(rng: Generator, length: int, rate_hz: float) -> Wave:
+    """A random curve of about unit size that turns `rate_hz` times a second."""
+    knots = rng.normal(size=int(length / RATE_HZ * rate_hz) + 2)
+    return np.interp(np.arange(length) / RATE_HZ * rate_hz, np.arange(len(knots)), knots)
+
+
+def coloured(rng: Generator, wave: Wave, tilt_db_per_octave: float, ripple_db: float) -> Wave:
+    size = fft.next_fast_len(len(wave), real=True)
+    octaves = np.log2(np.maximum(fft.rfftfreq(size, 1 / RATE_HZ), 30) / 500)
+    gain_db = tilt_db_per_octave * octaves + np.interp(octaves, np.linspace(-4, 3, 10), rng.normal(0, ripple_db, 10))
+    return fft.irfft(fft.rfft(wave, size) * 10 ** (gain_db / 20), size)[: len(wave)]
+
+
+def reverberant(rng: Generator, wave: Wave, decay_s: float, echo_db: float) -> Wave:
+    times_s = np.arange(int(decay_s * RATE_HZ)) / RATE_HZ
+    response = rng.normal(size=len(times_s)) * 10 ** (-3 * times_s / decay_s) * (times_s > 0.002)
+    response *= 10 ** (echo_db / 20) / np.linalg.norm(response)
+    response[0] = 1
+    return signal.oaconvolve(wave, response)[: len(wave)]
+
+
+def partials(rng: Generator, pitch_hz: Wave, gains: Wave) -> Wave:
+    """Harmonics with these gains and random phases, up to half the sample rate."""
+    gains = gains[: int(3900 / pitch_hz.max())]
+    period = fft.irfft(np.r_[0, gains * np.exp(2j * np.pi * rng.random(len(gains)))], 4096)
+    return unit(period[(np.cumsum(pitch_hz) * (4096 / RATE_HZ)).astype(int) % 4096])
+
+
+def _add(track: Wave, start: int, event: Wave) -> None:
+    track[start : start + len(event)] += event[: max(len(track) - start, 0)]
+
+
+def _knock(rng: Generator) -> Wave:
+    times_s = np.arange(2400) / RATE_HZ
+    rings = sum(np.sin(2 * np.pi * log_uniform(rng, 60, 3800) * times_s) for _ in range(rng.integers(1, 5)))
+    burst = coloured(rng, rng.normal(size=len(times_s)), rng.uniform(-8, 3), 5)
+    return unit((rings * rng.random() + unit(burst)) * np.exp(-times_s / log_uniform(rng, 0.002, 0.08)))
+
+
+@cache
+def _recorded(data: Path) -> list[Wave]:
+    return [sf.read(data / f"noise/audio/{name}.flac")[0] for name in ("rain", "birds", "boat")]
+
+
+def hum(rng: Generator, length: int) -> Wave:
+    numbers = np.arange(1, rng.integers(2, 25))
+    gains = numbers ** -rng.uniform(0.3, 2) * 10 ** (rng.normal(0, rng.uniform(0, 8), len(numbers)) / 20)
+    gains[1::2] *= rng.choice([0, 1, 1, 2])
+    return partials(rng, np.full(length, rng.choice([50, 60]) + rng.normal(0, 0.05)), gains)
+
+
+def noise(rng: Generator, length: int, data: Path, talkers: list[Clip], least_voices_per_s: float) -> Wave:
+    kind = rng.choice(
+        ["recorded", "steady", "gusts", "babble", "knocks", "engine", "hum"], p=[0.17, 0.12, 0.15, 0.3, 0.11, 0.1, 0.05]
+    )
+    if kind == "hum":
+        return hum(rng, length)
+    bed = unit(coloured(rng, rng.normal(size=length), rng.uniform(-9, 1), rng.uniform(0, 7)))
+    track = np.zeros(length)
+    if kind == "recorded":
+        source = _recorded(data)[rng.integers(3)]
+        positions = (rng.integers(len(source)) + np.arange(length) * log_uniform(rng, 0.3, 1.2)) % (len(source) - 1)
+        return unit(coloured(rng, np.interp(positions, np.arange(len(source)), source), rng.uniform(-4, 2), 3))
+    if kind == "gusts":
+        return unit(bed * 10 ** (wander(rng, length, log_uniform(rng, 0.3, 12)) * rng.uniform(1, 6) / 20))
+    if kind == "babble":
+        for _ in range(int(length / RATE_HZ * log_uniform(rng, least_voices_per_s, 7)) + 5):
+            source = talkers[rng.integers(len(talkers))].samples
+            words = unit(source[rng.integers(max(len(source) - 24000, 1)) :][:24000]) * log_uniform(rng, 0.4, 1.3)
+            start = rng.integers(-len(words), length)
+            _add(track, max(start, 0), words[max(-start, 0) :])
+        track = coloured(
+            rng, reverberant(rng, track, rng.uniform(0.3, 0.9), rng.uniform(-5, 10)), rng.uniform(-3, 3), 3
+        )
+    elif kind == "knocks":
+        for _ in range(int(length / RATE_HZ * log_uniform(rng, 0.3, 6)) + 1):
+            _add(track, rng.integers(length), _knock(rng) * log_uniform(rng, 0.2, 2))
+    elif kind == "engine":
+        pitch_hz = log_uniform(rng, 15, 70) * np.exp(0.04 * wander(rng, length, rng.uniform(0.2, 2)))
+        track = partials(rng, pitch_hz, rng.random(20) ** 3)
+        whine_hz = log_uniform(rng, 120, 2500) * np.exp(rng.uniform(0, 0.08) * wander(rng, length, 1))
+        track += np.sin(np.cumsum(whine_hz) * 2 * np.pi / RATE_HZ) * wander(rng, length, 4) * rng.random()
+    return unit(unit(track) + bed * log_uniform(rng, 0.1, 1.2))
+
+
+def tones(rng: Generator, length: int) -> tuple[Wave, NDArray[np.bool_]]:
+    """Call-progress tones, key presses or beeps, and where they sound."""
+    kind = rng.choice(["call", "keypad", "beep"], p=[0.5, 0.3, 0.2])
+    notes_hz = CALL_TONES_HZ[rng.integers(len(CALL_TONES_HZ))] if kind == "call" else (log_uniform(rng, 340, 2500),)
+    on_s = log_uniform(rng, 0.05, 0.5) if kind == "keypad" else log_uniform(rng, 0.15, 8)
+    off_s = log_uniform(rng, 0.04, 0.6) if kind == "keypad" else min(on_s * rng.uniform(0.4, 3), 3)
+    track, sounding = np.zeros(length), np.zeros(length, bool)
+    for start in range(0, length, int((on_s + off_s) * RATE_HZ)):
+        if kind == "keypad":
+            notes_hz = tuple(rng.choice(row) for row in KEYPAD_HZ)
+        times_s = np.arange(int(on_s * RATE_HZ)) / RATE_HZ
+        _add(track, start, sum(np.sin(2 * np.pi * hz * times_s) * rng.uniform(0.8, 1.2) for hz in notes_hz))
+        sounding[start : start + len(times_s)] = True
+    return track / np.sqrt(np.mean(track[sounding] ** 2)), sounding
+
+
+def _instrument(rng: Generator, length: int, beat: int, scale_hz: Wave) -> Wave:
+    gains = np.arange(1, 25) ** -rng.uniform(0.4, 2.5) * 10 ** (rng.normal(0, 5, 24) / 20)
+    attack_s, decay_s = log_uniform(rng, 0.002, 0.15), log_uniform(rng, 0.08, 4)
+    vibrato, detune, chord = rng.choice([0, 0, 0.004, 0.012]), rng.choice([0, 0.004]), rng.choice([1, 1, 2, 3])
+    step, octave = int(beat * rng.choice([0.25, 0.5, 0.5, 1, 2, 4])), 2.0 ** rng.integers(0, 4)
+    times_s = np.arange(int(step * rng.uniform(0.7, 2.5))) / RATE_HZ
+    envelope = np.minimum(np.minimum(times_s / attack_s, (times_s[-1] - times_s) / 0.03), 1) * np.exp(
+        -times_s / decay_s
+    )
+    bend = 1 + vibrato * np.sin(2 * np.pi * 5.5 * times_s)
+    track = np.zeros(length)
+    for start in range(0, length, step):
+        for hz in rng.choice(scale_hz, chord * (rng.random() < 0.85)) * octave:
+            for tuning in {1, 1 + detune}:
+                _add(track, start, partials(rng, hz * tuning * bend, gains) * envelope)
+    return unit(track)
+
+
+def music(rng: Generator, length: int) -> Wave:
+    beat = int(RATE_HZ * 60 / rng.uniform(65, 150))
+    scale_hz = rng.uniform(45, 80) * 2 ** (np.array([0, 2, rng.integers(3, 5), 5, 7, 9, 12]) / 12)
+    track = sum(_instrument(rng, length, beat, scale_hz) * log_uniform(rng, 0.3, 1) for _ in range(rng.integers(2, 5)))
+    if rng.random() < 0.6:
+        drums, kit = np.zeros(length), [_knock(rng) * rng.random() for _ in range(3)]
+        bar = rng.integers(3, size=8)
+        for number, start in enumerate(range(0, length, beat // 2)):
+            _add(drums, start, kit[bar[number % 8]])
+        track = unit(track) + unit(drums) * log_uniform(rng, 0.15, 1.5)
+    return unit(reverberant(rng, track, rng.uniform(0.2, 1.5), rng.uniform(-20, 3)))

@@ -1,0 +1,57 @@
+"""Held vowels: from a machine's, perfectly steady, to hoarse or quavering ones with a real speaker's spectrum."""
+
+import numpy as np
+from clips import HOP, PITCH_HZ, Clip
+from numpy.random import Generator
+from sounds import Wave, coloured, log_uniform, partials, unit, wander
+from voices import RATE_HZ
+
+from moodspeech.synth.voice import vowel
+
+
+def held(rng: Generator, length: int, talkers: list[Clip]) -> tuple[Wave, Wave]:
+    """The sound and its pitch in each sample."""
+    chance = rng.random()
+    if chance < 0.7:
+        return _natural(rng, length, talkers[rng.integers(len(talkers))])
+    pitch_hz = log_uniform(rng, 62, 495)
+    contour_hz = np.full(length, pitch_hz)
+    if chance < 0.85:
+        formants_hz = (rng.uniform(max(280, pitch_hz), 850), rng.uniform(900, 2300))
+        jitter = rng.choice([0, 1, 1]) * log_uniform(rng, 0.001, 0.03)
+        options = {"pitch_hz": pitch_hz, "jitter_rel": jitter, "shimmer_rel": 5 * jitter, "formants_hz": formants_hz}
+        return unit(np.resize(vowel(length / RATE_HZ, **options, seed=rng.integers(2**31)).samples, length)), contour_hz
+    # A perfectly steady sound needs clear harmonics, or it is a tone.
+    gains = np.arange(1, rng.choice([6, 12, 60, 60])) ** -rng.uniform(0, 1.3)
+    return unit(coloured(rng, partials(rng, contour_hz, gains), 0, rng.uniform(0, 4))), contour_hz
+
+
+def _natural(rng: Generator, length: int, talker: Clip) -> tuple[Wave, Wave]:
+    frame = rng.choice(np.flatnonzero(np.isfinite(talker.labels[:, PITCH_HZ])))
+    spoken_hz = talker.labels[frame, PITCH_HZ]
+    excerpt = np.pad(talker.samples, 200)[frame * HOP + 140 :][:320]
+    spectrum = np.abs(np.fft.rfft(excerpt * np.hanning(len(excerpt)), RATE_HZ))
+    harmonics_hz = np.arange(1, 3900 // spoken_hz + 1) * spoken_hz
+    pitch_hz = np.clip(spoken_hz * log_uniform(rng, 0.75, 1.35), 66, 470)
+    numbers = np.arange(1, 61)
+    gains = np.interp(numbers * pitch_hz, harmonics_hz, spectrum[harmonics_hz.astype(int)]) + 1e-6
+    gains *= numbers ** -(rng.choice([0, 1]) * rng.uniform(0, 2))  # a breathy voice is nearly all first harmonic
+
+    roughness = log_uniform(rng, 0.002, 0.025)
+    tremor = np.sin(2 * np.pi * rng.uniform(3, 8) * np.arange(length) / RATE_HZ) * rng.choice([0, 0, 2]) * rng.random()
+    drift = wander(rng, length, 1) * rng.uniform(0.5, 3) + wander(rng, length, 12) * rng.uniform(0.3, 1) + tremor
+    contour_hz = np.clip(pitch_hz * np.exp(roughness * drift), 62, 498)
+    cycles_hz = contour_hz * np.exp(roughness * rng.random() * wander(rng, length, pitch_hz))
+    sound = partials(rng, cycles_hz, gains)
+    sound += (
+        partials(rng, cycles_hz, gains * rng.random(60))
+        * wander(rng, length, log_uniform(rng, 2, 30))
+        * rng.uniform(0, 0.25)
+    )
+    breath = np.fft.rfft(rng.normal(size=length))
+    breath *= np.interp(np.fft.rfftfreq(length, 1 / RATE_HZ), np.arange(61) * pitch_hz, np.r_[0, gains]) ** rng.uniform(
+        0.4, 1
+    )
+    sound += unit(np.fft.irfft(breath, length)) * 10 ** (-rng.uniform(9, 38) / 20)
+    swell = rng.uniform(0, 0.25) * wander(rng, length, 1.5) + 3 * roughness * (wander(rng, length, pitch_hz) + tremor)
+    return unit(sound * np.exp(swell)), contour_hz

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from builders import line
+
+import moodspeech as ms
+from moodspeech.synth.voice import talk
+
+
+def assert_finds(samples, speech_s, share=0.95):
+    frames = ms.frames(samples, 8000)
+    found = frames["vad_binary"] == 1
+    assert found[line.inside(frames.times_s, speech_s)].mean() > share
+    assert found[~line.inside(frames.times_s, speech_s, pad_s=0.05)].mean() < 1 - share
+
+
+@pytest.mark.parametrize("snr_db", [12, 25, np.inf])
+def test_speech_is_found_from_the_first_frame(snr_db):
+    spoken = talk(16, speech_s=[(0, 5), (7, 8), (11, 16)], snr_db=snr_db)
+    assert_finds(spoken.samples, spoken.speech_s, 0.92)
+
+
+def test_noise_that_steps_up_is_not_speech():
+    spoken = talk(40, pause_s=3, snr_db=np.inf, seed=1)
+    assert_finds(spoken.samples + np.r_[line.noise(19, 3e-4), line.noise(21, 1e-2, pole=0.9)], spoken.speech_s)
+
+
+def test_opening_with_digital_silence_changes_nothing_after_it():
+    samples = talk(15, snr_db=20).samples
+    plain, padded = ms.frames(samples, 8000), ms.frames(np.pad(samples, (8000 * 20, 0)), 8000)
+    assert not padded["vad_binary"][:1990].any()
+    assert np.mean(plain["vad_binary"] == padded["vad_binary"][2000:]) > 0.98
+
+
+def test_pauses_of_150_ms_show_in_nearly_unbroken_speech():
+    starts_s = np.arange(20) * 2.15
+    frames = ms.frames(talk(43, speech_s=np.c_[starts_s, starts_s + 2]).samples, 8000)
+    assert frames["vad_binary"][np.searchsorted(frames.times_s, starts_s[1:] - 0.08)].mean() <= 0.1
+    assert frames["vad_binary"].mean() > 0.85
+
+
+NOT_SPEECH = {
+    "white noise": line.noise(10, 0.05),
+    "rumble": line.noise(10, 0.05, pole=0.98),
+    "noise after silence": np.pad(line.noise(10, 0.05), (24000, 0)),
+    "50 Hz hum": line.hum(50, 10),
+    "60 Hz hum": line.hum(60, 10),
+}
+TONES = {
+    "European ring-back": line.tone([425], 10, 1, 4),
+    "American ring-back": line.tone([440, 480], 12, 2, 4),
+    "British ring-back": line.tone([400, 450], 10, 0.4, 0.2),
+    "busy": line.tone([480, 620], 10, 0.5, 0.5),
+    "dial": line.tone([350, 440], 10),
+    "keypad": np.concatenate(
+        [line.tone([a, b], 0.4, 0.1, 0.3) for a in (697, 770, 852, 941) for b in (1209, 1336, 1477)]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", [*NOT_SPEECH, *TONES])
+@pytest.mark.parametrize("floor_rms", [0, 1e-3])
+def test_noise_hum_and_tones_are_neither_voiced_nor_speech(name, floor_rms):
+    samples = (NOT_SPEECH | TONES)[name]
+    samples = samples + floor_rms * np.random.default_rng(1).normal(size=len(samples))
+    assert ms.extract(samples, 8000).status == "no_speech"
+    assert np.mean(ms.frames(samples, 8000)["pitch_hz"] > 0) < 0.01
+
+
+@pytest.mark.parametrize("name", TONES)
+def test_tone_time_is_reported_and_the_speech_after_it_is_kept(name):
+    tones, speech = TONES[name], talk(8, speech_s=[(1, 7)]).samples
+    call = ms.extract(np.r_[tones, speech], 8000)
+    assert call.quality.tone_s == pytest.approx(np.mean(tones != 0) * len(tones) / 8000, rel=0.2)
+    np.testing.assert_allclose(call.spans_s - len(tones) / 8000, [[1, 7]], atol=0.3)
+
+
+def test_hum_under_speech_leaves_the_pauses_empty():
+    spoken = talk(20, pause_s=2)
+    assert_finds(spoken.samples + line.hum(60, 20) / 10, spoken.speech_s)
+
+
+def test_a_tune_is_flagged_and_gives_no_segment():
+    rng, decay = np.random.default_rng(0), np.exp(-np.arange(3200) / 2400)
+    roots_hz = 110 * 2 ** (rng.choice([0, 2, 4, 5, 7, 9, 12], 40) / 12)
+    chords = [sum(line.tone(root * n * np.array([1, 1.498, 2.52]), 0.4) / n for n in range(1, 6)) for root in roots_hz]
+    call = ms.extract(np.concatenate([chord * decay for chord in chords]), 8000)
+    assert "likely_music" in call.quality.flags
+    assert len(call.spans_s) == 0
