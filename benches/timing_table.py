@@ -1,0 +1,162 @@
+"""Time and memory of the public calls and commands on small and large inputs, beside their floors, as Markdown.
+
+    python benches/timing_table.py [HOURS]     the length of the longest recording; 2 by default
+
+Python calls are timed by CPU time after a warm-up, each in a process of its own, and their memory is what they add
+to it. Commands are timed whole, by the wall clock. Growth compares the last two sizes, which differ tenfold: over
+10 is faster than the job. corpus.py, decoding.py, evaluation.py and mixed_models.py time the rest.
+"""
+
+import os
+
+os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import moodspeech as ms
+import pandas as pd
+import pyarrow.csv
+import pyarrow.parquet
+from corpus import MOODSPEECH, run
+from jobs import RECORDING_JOBS, STUDY_JOBS
+from moodspeech import _core
+from moodspeech.audio.load import load
+from synthetic import STUDY_SIZES, write_recording, write_study
+
+REPEAT_FOR_S = 0.3
+GROWTH_LIMIT = 12  # leaves room for noise, and for a sort
+
+
+def engine(files, sides=("patient",), acoustic=False, invariant=False):
+    sounds = [load(getattr(files, side)).samples for side in sides]
+    return lambda: [_core.extract(sound, acoustic=acoustic, invariant=invariant, literal=False) for sound in sounds]
+
+
+def rhythm_engine(files):
+    samples, detect = load(files.patient).samples, engine(files)
+    return lambda: _core.rhythm_windows(samples, detect()[0]["speech_s"])
+
+
+def parquet(files):
+    return lambda: (pd.read_parquet(files.store / "calls.parquet"), pd.read_parquet(files.store / "segments"))
+
+
+def arrow_copy(files, write):
+    return lambda: write(pyarrow.parquet.read_table(files.store / "segments"), files.folder / "floor")
+
+
+FLOORS = {
+    "frames": ("engine", lambda files: partial(_core.frames, load(files.patient).samples)),
+    "extract_acoustic": ("engine", partial(engine, acoustic=True)),
+    "extract_invariant": ("engine", partial(engine, invariant=True)),
+    "extract_rhythm": ("engine", rhythm_engine),
+    "perturbation": ("engine", lambda files: partial(_core.perturbation, load(files.patient).samples)),
+    "turns_separate": ("engine, twice", partial(engine, sides=("patient", "clinician"))),
+    "turns_mixed": ("engine, twice", partial(engine, sides=("patient", "mixed"))),
+    "turns_given": ("read_csv", lambda files: partial(pd.read_csv, files.turns)),
+    "inspect": ("engine", partial(engine, acoustic=True)),
+    "export_csv": ("Arrow's copy", partial(arrow_copy, write=pyarrow.csv.write_csv)),
+    "export_parquet": ("Arrow's copy", partial(arrow_copy, write=pyarrow.parquet.write_table)),
+    "read_assessments": ("read_csv", lambda files: partial(pd.read_csv, files.sheet)),
+} | dict.fromkeys(("read_store", "load_study", "check", "effects", "predict", "monitor"), ("read_parquet", parquet))
+
+RECORDING_COMMANDS = [
+    "extract {patient} -o {out} --jobs 1 --features acoustic,invariant,rhythm",
+    "inspect {patient} -o {out}",
+]
+STUDY_COMMANDS = [
+    "export {store} -o {out}.csv",
+    "check {store} --assessments {sheet}",
+    "effects {store} --assessments {sheet} -o {out} --features acoustic",
+    "train {store} --assessments {sheet} -o {out} --kernel linear",
+    "predict {model} {store} -o {out}.csv",
+    "monitor {store} --assessments {sheet} -o {out}",
+]
+
+
+def peak_mib():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def best_s(call):
+    times_s = []
+    while sum(times_s) < REPEAT_FOR_S:
+        start_s = time.process_time()
+        call()
+        times_s.append(time.process_time() - start_s)
+    return min(times_s)
+
+
+def measure(job, inputs):
+    """Seconds and added MiB for each input, smallest first, and the seconds of the floor on the last."""
+    prepare, start_mib = (RECORDING_JOBS | STUDY_JOBS)[job], peak_mib()
+    prepare(inputs[0])()
+    measured = [(best_s(prepare(files)), peak_mib() - start_mib) for files in inputs]
+    return measured, best_s(FLOORS[job][1](inputs[-1])) if job in FLOORS else None
+
+
+def print_row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_measured(name, measured, floor, floor_s):
+    (tenth_s, tenth_mib), (whole_s, whole_mib) = measured[-2:]
+    growths = (whole_s / tenth_s, whole_mib / max(tenth_mib, 1))
+    print_row(
+        f"`{name}`",
+        *(f"{1000 * seconds:,.1f}" for seconds, _ in measured),
+        *((f"{floor}: {1000 * floor_s:,.1f}", f"{whole_s / floor_s:.1f}") if floor else ("", "")),
+        f"{whole_mib:,.0f}",
+        *(f"**{growth:.1f}**" if growth > GROWTH_LIMIT else f"{growth:.1f}" for growth in growths),
+    )
+
+
+def print_table(inputs, jobs, commands, pool):
+    titles = [
+        "Call",
+        *(f"{size}, ms" for size in inputs),
+        "Floor, ms",
+        "Over floor",
+        "MiB",
+        "Time growth",
+        "MiB growth",
+    ]
+    print()
+    print_row(*titles)
+    print_row("---", *["--:"] * (len(titles) - 1))
+    for job in jobs:
+        measured, floor_s = pool.apply(measure, (job, list(inputs.values())))
+        print_measured(job, measured, floor_s and FLOORS[job][0], floor_s)
+    start_s, _ = min(run(sys.executable, "-c", "import pandas") for _ in range(3))
+    for command in commands:
+        name, *words = command.split()
+        measured = [
+            run(MOODSPEECH, name, *(word.format(**vars(files), out=files.folder / name) for word in words))
+            for files in inputs.values()
+        ]
+        print_measured(f"moodspeech {name}", measured, "import pandas", start_s)
+
+
+def main(hours):
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["__main__", *(getattr(ms, name).__module__ for name in ms.__all__)])
+    with tempfile.TemporaryDirectory() as work, context.Pool(1, maxtasksperchild=1) as pool:
+
+        def folder():
+            return Path(tempfile.mkdtemp(dir=work))
+
+        durations_s = {"5 s": 5, f"{6 * hours:g} min": round(360 * hours), f"{hours:g} h": round(3600 * hours)}
+        recordings = {size: write_recording(folder(), duration_s) for size, duration_s in durations_s.items()}
+        print_table(recordings, RECORDING_JOBS, RECORDING_COMMANDS, pool)
+        studies = {f"{size[0]} participants": write_study(folder(), *size) for size in STUDY_SIZES}
+        print_table(studies, [job for job in STUDY_JOBS if job != "evaluate"], STUDY_COMMANDS, pool)
+
+
+if __name__ == "__main__":
+    main(float(sys.argv[1]) if sys.argv[1:] else 2)
