@@ -20,9 +20,9 @@ from scipy import ndimage
 from moodspeech import _core
 
 ROOT = Path(__file__).resolve().parent.parent
-SCENES = 3000
+SCENES = 4000
 SCORER_STEPS = 25000
-DETECTOR_STEPS = 30000
+DETECTOR_STEPS = 40000
 OCTAVE_INPUT = 5
 NEAR_OCTAVES = 0.12
 SEQUENCE_FRAMES = 512
@@ -41,7 +41,7 @@ def fit_scorer(scenes: list[Clip], rng: np.random.Generator) -> Parameters:
     inputs, right = [], []
     for samples, labels in scenes:
         table = _core.network_inputs(samples).T
-        labels, candidates = labels[: len(table)], table[:, 1:].reshape(len(table), -1, _core.SCORER_SHAPE[0])
+        labels, candidates = labels[::2][: len(table)], table[:, 1:].reshape(len(table), -1, _core.SCORER_SHAPE[0])
         near = np.abs(candidates[..., OCTAVE_INPUT] - np.log2(labels[:, [PITCH_HZ]] / _core.MIDDLE_HZ)) < NEAR_OCTAVES
         near &= candidates[..., 0] > 0
         # A sample of the unvoiced frames is enough to anchor the scores.

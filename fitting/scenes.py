@@ -88,13 +88,13 @@ class Scenes:
 
     def _foreground(self, rng: Generator, frames: int, snr_db: float) -> Clip:
         shares = {
-            "conversation": 0.53,
-            "recording": 0.13,
-            "vowel": 0.2,
+            "conversation": 0.48,
+            "recording": 0.12,
+            "vowel": 0.27,
             "talk": 0.025,
-            "tones": 0.04,
+            "tones": 0.035,
             "music": 0.035,
-            "nothing": 0.04,
+            "nothing": 0.035,
         }
         kind = rng.choice(list(shares), p=list(shares.values()))
         if kind == "conversation":

@@ -3,7 +3,7 @@
 import numpy as np
 from clips import HOP, PITCH_HZ, Clip
 from numpy.random import Generator
-from sounds import Wave, coloured, log_uniform, partials, unit, wander
+from sounds import Wave, coloured, log_uniform, partials, reverberant, unit, wander
 from voices import RATE_HZ
 
 from moodspeech.synth.voice import vowel
@@ -12,11 +12,11 @@ from moodspeech.synth.voice import vowel
 def held(rng: Generator, length: int, talkers: list[Clip]) -> tuple[Wave, Wave]:
     """The sound and its pitch in each sample."""
     chance = rng.random()
-    if chance < 0.7:
+    if chance < 0.76:
         return _natural(rng, length, talkers[rng.integers(len(talkers))])
     pitch_hz = log_uniform(rng, 62, 495)
     contour_hz = np.full(length, pitch_hz)
-    if chance < 0.85:
+    if chance < 0.88:
         formants_hz = (rng.uniform(max(280, pitch_hz), 850), rng.uniform(900, 2300))
         jitter = rng.choice([0, 1, 1]) * log_uniform(rng, 0.001, 0.03)
         options = {"pitch_hz": pitch_hz, "jitter_rel": jitter, "shimmer_rel": 5 * jitter, "formants_hz": formants_hz}
@@ -37,7 +37,7 @@ def _natural(rng: Generator, length: int, talker: Clip) -> tuple[Wave, Wave]:
     gains = np.interp(numbers * pitch_hz, harmonics_hz, spectrum[harmonics_hz.astype(int)]) + 1e-6
     gains *= numbers ** -(rng.choice([0, 1]) * rng.uniform(0, 2))  # a breathy voice is nearly all first harmonic
 
-    roughness = log_uniform(rng, 0.002, 0.025)
+    roughness = log_uniform(rng, 0.002, 0.035)
     tremor = np.sin(2 * np.pi * rng.uniform(3, 8) * np.arange(length) / RATE_HZ) * rng.choice([0, 0, 2]) * rng.random()
     drift = wander(rng, length, 1) * rng.uniform(0.5, 3) + wander(rng, length, 12) * rng.uniform(0.3, 1) + tremor
     contour_hz = np.clip(pitch_hz * np.exp(roughness * drift), 62, 498)
@@ -52,6 +52,9 @@ def _natural(rng: Generator, length: int, talker: Clip) -> tuple[Wave, Wave]:
     breath *= np.interp(np.fft.rfftfreq(length, 1 / RATE_HZ), np.arange(61) * pitch_hz, np.r_[0, gains]) ** rng.uniform(
         0.4, 1
     )
-    sound += unit(np.fft.irfft(breath, length)) * 10 ** (-rng.uniform(9, 38) / 20)
+    sound += unit(np.fft.irfft(breath, length)) * 10 ** (-rng.uniform(6, 36) / 20)
     swell = rng.uniform(0, 0.25) * wander(rng, length, 1.5) + 3 * roughness * (wander(rng, length, pitch_hz) + tremor)
-    return unit(sound * np.exp(swell)), contour_hz
+    sound *= np.exp(swell)
+    if rng.random() < 0.5:  # in a room, each harmonic swells and fades as the pitch moves
+        sound = reverberant(rng, sound, rng.uniform(0.2, 0.7), rng.uniform(-12, 4))
+    return unit(sound), contour_hz

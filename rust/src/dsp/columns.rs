@@ -1,11 +1,21 @@
 //! A table with a row per frame, stored a column at a time so that a vector load reads consecutive rows.
 
+use std::cell::RefCell;
+
 use fearless_simd::prelude::*;
 
 use super::lanes::{self, Lanes, MAX_LANES};
 
 /// Zero rows kept before and after each column, so that kernels need no special case at the ends.
 pub const MARGIN: usize = 64;
+
+/// Larger buffers (64 MiB) go back to the system.
+const LARGEST_SPARE: usize = 1 << 24;
+
+thread_local! {
+    /// The buffers of this thread's last few tables. Faulting in fresh pages would add a third to each call's time.
+    static SPARES: RefCell<Vec<Vec<f32>>> = const { RefCell::new(Vec::new()) };
+}
 
 pub struct Columns {
     values: Vec<f32>,
@@ -19,7 +29,11 @@ impl Columns {
     pub fn zeros(columns: usize, rows: usize) -> Self {
         // An odd number of cache lines, so that the columns do not compete for one cache set.
         let stride = ((rows + MARGIN).div_ceil(MAX_LANES) | 1) * MAX_LANES;
-        let values = vec![0.0_f32; MAX_LANES + MARGIN + columns * stride];
+        let length = MAX_LANES + MARGIN + columns * stride;
+let values = match SPARES.with_borrow_mut(Vec::pop) {
+ Some(mut spare) if spare.capacity() >= length => { spare.clear(); spare.resize(length, 0.0); spare }
+ _ => vec![0.0; length],
+};
         let origin = MARGIN + values.as_ptr().addr().wrapping_neg() % (4 * MAX_LANES) / 4;
         Self { values, origin, stride, rows }
     }
@@ -67,6 +81,14 @@ impl Columns {
     }
 }
 
+impl Drop for Columns {
+    fn drop(&mut self) {
+        if self.values.capacity() <= LARGEST_SPARE {
+            SPARES.with_borrow_mut(|spares| spares.push(std::mem::take(&mut self.values)));
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -81,6 +103,8 @@ mod tests {
             table.clear_margins();
             assert_eq!(table.load_near(simd, 1, 0, -1).as_slice()[..4], [0.0, 7.0, 7.0, 0.0]);
             assert_eq!(table.column(0), [3.0, 3.0]);
+drop(table);
+assert_eq!(Columns::zeros(2, 2).column(0), [0.0, 0.0], "a reused buffer is cleared");
         });
     }
 }

@@ -100,51 +100,71 @@ fn dft8<S: Simd>(even: [Complex<S>; 4], odd: [Complex<S>; 4]) -> [Complex<S>; 8]
     [e[0] + o[0], e[1] + o[1], e[2] + o[2], e[3] + o[3], e[0] - o[0], e[1] - o[1], e[2] - o[2], e[3] - o[3]]
 }
 
+/// A 4-point transform of inputs 1 to 3 turned by these.
+#[inline(always)]
+fn turned_dft4<S: Simd>([a, b, c, d]: [Complex<S>; 4], turns: &[Phasor; 3]) -> [Complex<S>; 4] {
+    dft4([a, b.times(turns[0]), c.times(turns[1]), d.times(turns[2])])
+}
+
 pub struct Fft128 {
-    twiddles: [[Phasor; 16]; 8],
+    twiddles: [[Phasor; 3]; 33],
 }
 
 impl Default for Fft128 {
     fn default() -> Self {
-        let twiddles =
-            std::array::from_fn(|i| std::array::from_fn(|p| Phasor::new(1.0, (i * p) as f64 / POINTS as f64)));
+        let twiddles = std::array::from_fn(|r| [1, 2, 3].map(|n| Phasor::new(1.0, (n * r) as f64 / POINTS as f64)));
         Self { twiddles }
     }
 }
 
 impl Fft128 {
-    /// Eight transforms of 16 points, then 16 of 8. Point `8·group + i` is `input(group, i)`.
+    /// Three passes, of radix 8, 4 and 4: larger ones do not fit in sixteen registers.
     ///
-    /// The input is a function so that windowing fuses with the first pass. It must be `#[inline(always)]`:
-    /// each group is then a constant, and tests on it cost nothing.
+    /// Stores are the bottleneck, so the work before and after fuses with the first and last pass, through two
+    /// functions that must be `#[inline(always)]`:
+    /// - `input(group, i)` gives point `8·group + i`. Each group is a constant, so tests on it cost nothing.
+    /// - `output(k, bin k, bin 128 - k)` is called for each `k` up to 64. 0 comes first, and a few come twice.
     #[inline(always)]
-    pub fn run<S: Simd>(&self, input: impl Fn(usize, usize) -> Complex<S>, out: &mut [Complex<S>; POINTS]) {
-        let [w1, w3, w9] = [self.twiddles[1][8], self.twiddles[3][8], self.twiddles[6][12]];
-        for (i, twiddles) in self.twiddles.iter().enumerate() {
-            let a = dft4([input(0, i), input(4, i), input(8, i), input(12, i)]);
-            let b = dft4([input(1, i), input(5, i), input(9, i), input(13, i)]);
-            let c = dft4([input(2, i), input(6, i), input(10, i), input(14, i)]);
-            let d = dft4([input(3, i), input(7, i), input(11, i), input(15, i)]);
-            let out = &mut out[16 * i..][..16];
-            let mut finish = inlined(
-                #[inline(always)]
-                |p: usize, inputs| {
-                    for (q, bin) in dft4(inputs).into_iter().enumerate() {
-                        out[p + 4 * q] = if p + q == 0 { bin } else { bin.times(twiddles[p + 4 * q]) };
+    pub fn run<S: Simd>(
+        &self,
+        work: &mut [Complex<S>; POINTS],
+        input: impl Fn(usize, usize) -> Complex<S>,
+        mut output: impl FnMut(usize, Complex<S>, Complex<S>),
+    ) {
+        let mut first_pass = inlined(
+            #[inline(always)]
+            |half: usize| {
+                for i in 0..8 {
+                    let even = [input(half, i), input(half + 4, i), input(half + 8, i), input(half + 12, i)];
+                    let odd = [input(half + 2, i), input(half + 6, i), input(half + 10, i), input(half + 14, i)];
+                    let first = i % 4 * 32 + i / 4 * 8 + half * 16;
+                    for (p, value) in dft8(even, odd).into_iter().enumerate() {
+                        work[first + p] = value;
                     }
-                },
-            );
-            finish(0, [a[0], b[0], c[0], d[0]]);
-            finish(1, [a[1], b[1].times(w1), c[1].eighth_turn(), d[1].times(w3)]);
-            finish(2, [a[2], b[2].eighth_turn(), c[2].quarter_turn(), d[2].eighth_turn().quarter_turn()]);
-            finish(3, [a[3], b[3].times(w3), c[3].eighth_turn().quarter_turn(), d[3].times(w9)]);
-        }
-        for p in 0..16 {
-            let even = [out[p], out[p + 32], out[p + 64], out[p + 96]];
-            let odd = [out[p + 16], out[p + 48], out[p + 80], out[p + 112]];
-            for (q, bin) in dft8(even, odd).into_iter().enumerate() {
-                out[p + 16 * q] = bin;
+                }
+            },
+        );
+        first_pass(0);
+        first_pass(1);
+        for quarter in work.as_chunks_mut::<32>().0 {
+            for p in 0..8 {
+                let inputs = [quarter[p], quarter[p + 8], quarter[p + 16], quarter[p + 24]];
+                [quarter[p], quarter[p + 8], quarter[p + 16], quarter[p + 24]] =
+                    turned_dft4(inputs, &self.twiddles[4 * p]);
             }
+        }
+        let last_pass = inlined(
+            #[inline(always)]
+            |r: usize| {
+                turned_dft4([work[r % 32], work[r % 32 + 32], work[r % 32 + 64], work[r % 32 + 96]], &self.twiddles[r])
+            },
+        );
+        for r in 0..17 {
+            let (rising, falling) = (last_pass(r), last_pass(32 - r));
+            output(r, rising[0], falling[3]);
+            output(32 + r, rising[1], falling[2]);
+            output(64 - r, falling[1], rising[2]);
+            output(32 - r, falling[0], rising[3]);
         }
     }
 }
@@ -161,7 +181,11 @@ mod tests {
         let value = |n: usize, lane: usize| ((n * n * 31 + lane * 17 + n * lane) % 101) as f32 / 50.0 - 1.0;
         let part = |n: usize| Lanes::<S>::from_fn(simd, |lane| value(n, lane));
         let mut bins = [Complex::zero(simd); POINTS];
-        Fft128::default().run(|group, i| Complex { re: part(8 * group + i), im: part(8 * group + i + 200) }, &mut bins);
+        Fft128::default().run(
+            &mut bins.clone(),
+            |group, i| Complex { re: part(8 * group + i), im: part(8 * group + i + 200) },
+            |k, bin, mirror| (bins[k], bins[(POINTS - k) % POINTS]) = (bin, mirror),
+        );
         for lane in 0..Lanes::<S>::LEN {
             let mut expected: Vec<_> =
                 (0..POINTS).map(|n| Complex64::new(value(n, lane).into(), value(n + 200, lane).into())).collect();

@@ -8,5 +8,6 @@ pub mod hops;
 pub mod lanes;
 pub mod lsf;
 pub mod mel;
+pub mod peaks;
 pub mod runs;
 pub mod statistics;

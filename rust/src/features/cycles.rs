@@ -3,20 +3,23 @@
 //! Each period is the shift at which one cycle's waveform best matches the next, which noise disturbs far less
 //! than the position of a peak. The pitch track says where to look.
 
-use std::f32::consts::PI;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use fearless_simd::{f32x4, f32x8, f32x16, prelude::*, u32x8};
+use fearless_simd::{f32x8, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::runs_above;
-
+use crate::dsp::lanes::inlined;
+use crate::dsp::peaks::{INTERPOLATOR, Match, SHIFTS, correlate, height, highest_in, peak};
+use crate::frames::candidates::LOWEST_HZ;
 use crate::frames::{HOP, sample_span};
 use crate::signal::{RATE_HZ, Signal};
 
-/// Shifts tried at once, one per lane.
-const SHIFTS: usize = 8;
+const LONGEST_CYCLE: u8 = (RATE_HZ as f32 / LOWEST_HZ) as u8 + 1;
+/// In a diplophonic voice, strong and weak pulses alternate and the waveform repeats only after both. A cycle is
+/// then the pair, as in Praat, whose default cost of an octave is this margin. It is tested every so many pulses.
+const LEAST_PAIR_ADVANTAGE: f32 = 0.01;
+const PROBE_PULSES: i32 = 16;
 /// A cycle that matches the next worse than this is no cycle.
 const LEAST_MATCH: f32 = 0.3;
 /// Larger steps between neighbours are tracking errors or a change of sound. Praat's defaults are the same.
@@ -74,10 +77,29 @@ struct Totals {
     matches: f64,
 }
 
-/// Owns the buffer for one voiced stretch.
+/// One glottal cycle, as positions in its voiced stretch.
+#[derive(Clone, Copy)]
+struct Cycle {
+    pulse: usize,
+    /// By the pitch track, in whole samples.
+    length: usize,
+}
+
+impl Cycle {
+    /// A pulse rings after its peak, so its cycle reaches further ahead than behind.
+    #[inline(always)]
+    fn start(self) -> usize {
+        self.pulse - self.length * 3 / 8
+    }
+}
+
+/// Owns the buffers for one voiced stretch.
 #[derive(Default)]
 pub struct CycleFinder {
     samples: Vec<f32>,
+    cycles: Vec<Cycle>,
+    fits: Vec<[f32; SHIFTS]>,
+    matches: Vec<Option<Match>>,
 }
 
 impl CycleFinder {
@@ -95,7 +117,8 @@ impl CycleFinder {
             self.samples.resize(span.len() + 2 * PAD, 0.0);
             signal.read(span.start as isize - PAD as isize, &mut self.samples);
             point_upwards(simd, &mut self.samples);
-            follow(simd, &self.samples, &pitch_hz[run], &mut totals);
+            walk(simd, &self.samples, &pitch_hz[run], &mut self.cycles);
+            compare(simd, self, &mut totals);
         }
         let Totals { periods, amplitudes, cycles, matches } = totals;
         let mean_match = (matches / cycles as f64).clamp(0.0, 1.0 - 1e-5);
@@ -126,124 +149,95 @@ fn point_upwards<S: Simd>(simd: S, samples: &mut [f32]) {
     samples.iter_mut().for_each(|sample| *sample = (*sample - mean) * sign);
 }
 
-/// Walks through one voiced stretch, from peak to peak. The walk does not wait for the periods, which take longer.
+/// Finds the cycles of one voiced stretch, from peak to peak.
 #[simd]
-fn follow<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32], totals: &mut Totals) {
+fn walk<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32], cycles: &mut Vec<Cycle>) {
+    let period_at = |position: usize| RATE_HZ as f32 / pitch_hz[((position - PAD) / HOP).min(pitch_hz.len() - 1)];
+    let (mut pair_advantage, mut pulses_per_cycle, mut until_probe) = (0.0, 1, PROBE_PULSES);
+    let mut period = period_at(PAD);
+    let mut pulse = highest_in(simd, samples, PAD..PAD + period as usize);
+    cycles.clear();
+    loop {
+        if until_probe <= 0 {
+            pair_advantage = (pair_advantage + advantage_of_pairs(simd, samples, pulse, period)) / 2.0;
+            (pulses_per_cycle, until_probe) = (if pair_advantage > LEAST_PAIR_ADVANTAGE { 2 } else { 1 }, PROBE_PULSES);
+        }
+        until_probe -= pulses_per_cycle;
+        let cycle =
+            Cycle { pulse, length: usize::from(((period * pulses_per_cycle as f32 + 0.5) as u8).min(LONGEST_CYCLE)) };
+        if pulse + cycle.length >= samples.len() - PAD {
+            return;
+        }
+        cycles.push(cycle);
+        period = period_at(pulse + cycle.length * 3 / 2);
+        pulse = highest_in(simd, samples, cycle.start() + cycle.length..cycle.start() + 2 * cycle.length);
+    }
+}
+
+/// How much better the waveform repeats after two pulses than after one.
+#[simd]
+fn advantage_of_pairs<S: Simd>(simd: S, samples: &[f32], pulse: usize, period: f32) -> f32 {
+    let pair = Cycle { pulse, length: (2.0 * period + 0.5) as usize };
+    if pair.length > LONGEST_CYCLE.into() || pulse + pair.length >= samples.len() - PAD {
+        return 0.0;
+    }
+    let fit_at = inlined(
+        #[inline(always)]
+        |shift: usize| {
+            let fits = correlations(simd, samples, pair, shift - SHIFTS / 2);
+            peak(fits, shift - SHIFTS / 2).map_or(fits.reduce_max(), |found| found.fit)
+        },
+    );
+    fit_at(pair.length) - fit_at(pair.length / 2)
+}
+
+/// Adds the stretch's periods and amplitudes. Three short loops run faster than one long one, as cycles overlap.
+#[simd]
+fn compare<S: Simd>(simd: S, finder: &mut CycleFinder, totals: &mut Totals) {
+    let CycleFinder { samples, cycles, fits, matches } = finder;
+    fits.clear();
+    for &cycle in cycles.iter() {
+        fits.push(correlations(simd, samples, cycle, cycle.length - SHIFTS / 2).to_array());
+    }
+    matches.clear();
+    for (&cycle, fits) in cycles.iter().zip(fits) {
+        let (fits, first) = (f32x8::from_slice(simd, fits), cycle.length - SHIFTS / 2);
+        matches.push(match peak(fits, first) {
+            None => peak_further_out(simd, samples, cycle, fits[0] < fits[SHIFTS - 1]),
+            found => found,
+        });
+    }
     let interpolator = &*INTERPOLATOR;
-    let length_at =
-        |position: usize| (RATE_HZ as f32 / pitch_hz[((position - PAD) / HOP).min(pitch_hz.len() - 1)] + 0.5) as u8;
     let (mut period_before, mut amplitude_before) = (0.0, 0.0);
-    let mut length = usize::from(length_at(PAD));
-    let mut pulse = highest_in(simd, samples, PAD..PAD + length);
-    while pulse + length < samples.len() - PAD {
-        // A pulse rings after its peak, so its cycle reaches further ahead than behind.
-        let start = pulse - length * 3 / 8;
-        let next_pulse = highest_in(simd, samples, start + length..start + 2 * length);
-        let next_length = usize::from(length_at(pulse + length + length / 2));
-        let (period, amplitude) = match best_shift(simd, samples, start..start + length) {
-            Some((period, fit)) => {
-                totals.cycles += 1;
-                totals.matches += f64::from(fit);
-                (period, height(simd, interpolator, &samples[pulse - 4..pulse + 5]))
-            }
-            None => (0.0, 0.0),
-        };
+    for (cycle, found) in cycles.iter().zip(matches) {
+        let (mut period, mut amplitude) = (0.0, 0.0);
+        if let Some(found) = found.filter(|found| found.fit > LEAST_MATCH) {
+            totals.cycles += 1;
+            totals.matches += f64::from(found.fit);
+            (period, amplitude) =
+                (found.period, height(simd, interpolator, &samples[cycle.pulse - 4..cycle.pulse + 5]));
+        }
         totals.periods.add(period_before, period, MOST_PERIOD_RATIO);
         totals.amplitudes.add(amplitude_before, amplitude, MOST_AMPLITUDE_RATIO);
-        (period_before, amplitude_before, pulse, length) = (period, amplitude, next_pulse, next_length);
+        (period_before, amplitude_before) = (period, amplitude);
     }
 }
 
-/// The position of the highest sample among 8 to 255.
-#[inline(always)]
-fn highest_in<S: Simd>(simd: S, samples: &[f32], range: Range<usize>) -> usize {
-    let (start, samples) = (range.start, &samples[range]);
-    let lane_numbers = u32x8::from_fn(simd, |lane| lane as u32);
-    let mut highest = f32x8::splat(simd, f32::MIN);
-    for block in 0..samples.len().div_ceil(8) {
-        let from = (8 * block).min(samples.len() - 8);
-        // Each sample carries its position in its lowest bits.
-        let bits = f32x8::from_slice(simd, &samples[from..from + 8]).to_bits();
-        highest = highest.max(f32x8::from_bits((bits & !255) | (lane_numbers + from as u32)));
-    }
-    start + (highest.reduce_max().to_bits() & 255) as usize
-}
-
-/// The period in samples and the normalised correlation there, if it peaks near the cycle's length.
-#[inline(always)]
-fn best_shift<S: Simd>(simd: S, samples: &[f32], cycle: Range<usize>) -> Option<(f32, f32)> {
-    let length = cycle.len();
-    let mut first = length - SHIFTS / 2;
-    for _ in 0..=length / 24 + 1 {
-        let fits = correlations(simd, &samples[cycle.clone()], &samples[cycle.start + first..][..length + SHIFTS]);
-        let best = fits.simd_eq(fits.reduce_max()).to_bitmask().trailing_zeros() as usize;
-        if !(1..SHIFTS - 1).contains(&best) {
-            first = if best == 0 { first.saturating_sub(SHIFTS - 3).max(SHIFTS) } else { first + SHIFTS - 3 };
-            continue;
+/// Follows a correlation that still rises at the edge of the shifts tried, for about a quarter of a period.
+#[simd]
+fn peak_further_out<S: Simd>(simd: S, samples: &[f32], cycle: Cycle, longer: bool) -> Option<Match> {
+    for tries in 1..=cycle.length / 24 + 1 {
+        let (centred, distance) = (cycle.length - SHIFTS / 2, tries * (SHIFTS - 3));
+        let first = if longer { centred + distance } else { centred - distance };
+        if let Some(found) = peak(correlations(simd, samples, cycle, first), first) {
+            return Some(found);
         }
-        let (offset, fit) = cosine_peak(fits[best - 1], fits[best], fits[best + 1]);
-        return (fit > LEAST_MATCH).then_some(((first + best) as f32 + offset, fit.min(1.0)));
     }
     None
 }
 
-/// Lane `k` correlates `cycle` with `later[k..]`.
 #[inline(always)]
-fn correlations<S: Simd>(simd: S, cycle: &[f32], later: &[f32]) -> f32x8<S> {
-    let zero = f32x8::splat(simd, 0.0);
-    let (mut products, mut energies, mut own_energy) = ([zero; 4], [zero; 4], f32x4::splat(simd, 0.0));
-    let (mut cycle, mut later) = (cycle, later);
-    while let (Some(group), Some(window)) = (cycle.first_chunk::<4>(), later.first_chunk::<{ SHIFTS + 3 }>()) {
-        for (n, &sample) in group.iter().enumerate() {
-            let shifted = f32x8::from_slice(simd, &window[n..n + SHIFTS]);
-            products[n] = shifted.mul_add(sample, products[n]);
-            energies[n] = shifted.mul_add(shifted, energies[n]);
-        }
-        let group = f32x4::from_slice(simd, group);
-        own_energy = group.mul_add(group, own_energy);
-        (cycle, later) = (&cycle[4..], &later[4..]);
-    }
-    let product = (products[0] + products[1]) + (products[2] + products[3]);
-    let energy = (energies[0] + energies[1]) + (energies[2] + energies[3]);
-    product / (energy * own_energy.reduce_sum()).max(1e-36).sqrt()
-}
-
-/// The position and height of a cosine's peak near three samples of it. A parabola would be biased at 8 kHz.
-#[inline(always)]
-fn cosine_peak(before: f32, at: f32, after: f32) -> (f32, f32) {
-    let (slope, bend) = ((after - before) / 2.0, (2.0 * at - before - after).max(1e-9));
-    let (offset, radians_squared) = (slope / bend, (bend / at.max(LEAST_MATCH)).min(3.0));
-    let corrected = offset * (1.0 + radians_squared / 10.0 * (1.0 - 4.0 * offset * offset));
-    (corrected, at + slope * corrected * (0.5 + radians_squared * 0.07))
-}
-
-/// Row `n` weighs the sample `n - 4` away from a peak, for eight points within half a sample of that peak.
-static INTERPOLATOR: LazyLock<[[f32; 8]; 9]> = LazyLock::new(|| {
-    let sinc = |x: f32| (PI * x).sin() / (PI * x);
-    let lanczos = |distance: f32| sinc(distance) * sinc(distance / 5.0);
-    std::array::from_fn(|n| std::array::from_fn(|point| lanczos(n as f32 - 4.0 - (point as f32 - 3.5) / 8.0)))
-});
-
-/// The height between samples of the peak in the middle of these nine.
-#[inline(always)]
-fn height<S: Simd>(simd: S, interpolator: &[[f32; 8]; 9], around: &[f32]) -> f32 {
-    let mut points = f32x8::splat(simd, 0.0);
-    for (weights, &sample) in interpolator.iter().zip(around) {
-        points = f32x8::from_slice(simd, weights).mul_add(sample, points);
-    }
-    points.reduce_max()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_cosine_peak_is_found_between_samples() {
-        for (radians, centre) in [(0.3, 0.4), (0.8, -0.25), (0.8, 0.5), (1.2, 0.3)] {
-            let [before, at, after] = [-1.0, 0.0, 1.0].map(|x: f32| (radians * (x - centre)).cos());
-            let (offset, height) = cosine_peak(before, at, after);
-            assert!((offset - centre).abs() < 0.003 && (height - 1.0).abs() < 0.003, "{offset} {height}");
-        }
-    }
+fn correlations<S: Simd>(simd: S, samples: &[f32], cycle: Cycle, first_shift: usize) -> f32x8<S> {
+    let samples = &samples[cycle.start()..];
+    correlate(simd, &samples[..cycle.length], &samples[first_shift..][..cycle.length + SHIFTS])
 }

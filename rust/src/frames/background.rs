@@ -120,9 +120,8 @@ fn mark_audible<S: Simd>(simd: S, background: &Background, table: &mut Columns) 
     }
 }
 
-/// The `AUDIBLE` mask of a block of frames, or nothing if the whole block can be skipped.
+/// A mask of audible frames, or nothing if the whole block can be skipped.
 #[inline(always)]
-pub fn audible<S: Simd>(simd: S, table: &Columns, frame: usize) -> Option<Lanes<S>> {
-    let mask = table.load(simd, column::AUDIBLE, frame);
+pub fn any<S: Simd>(mask: Lanes<S>) -> Option<Lanes<S>> {
     mask.simd_gt(0.0).any_true().then_some(mask)
 }

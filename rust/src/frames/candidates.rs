@@ -1,6 +1,8 @@
 //! Pitch candidates: the highest peaks of the autocorrelation plus the cepstrum.
 //!
-//! The signal is halved to 4 kHz, where 44 ms and the longest period fit in 256 points. Its spectrum is taken
+//! A window is 44 ms long, so one is taken every 20 ms: a *step* of two frames.
+//!
+//! The signal is halved to 4 kHz, where a window and the longest period fit in 256 points. Its spectrum is taken
 //! halfway between the usual bins. A 128-point complex transform then gives all 128 of them directly, in just the
 //! order from which one more gives their cosine transform.
 
@@ -10,7 +12,7 @@ use std::sync::LazyLock;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::background::audible;
+use super::background::{Background, any};
 use super::{FRAME_LENGTH, HOP, column};
 use crate::dsp::columns::Columns;
 use crate::dsp::decimate::{DELAY, Decimator};
@@ -25,8 +27,32 @@ pub const HIGHEST_HZ: f32 = 500.0;
 /// Pitch is kept in octaves from here, the middle of the range.
 pub const MIDDLE_HZ: f32 = 173.0;
 
+/// The columns of the table of steps.
+pub mod step {
+    use super::CANDIDATES;
+
+    /// The first three come from the step's first frame, on which its window is centred.
+    pub const AUDIBLE: usize = 0;
+    /// Against the call's speech.
+    pub const LEVEL_DB: usize = 1;
+    /// The share below 400 Hz, which tells whether a fundamental would have come through.
+    pub const LOW_DB: usize = 2;
+    /// A column per candidate in each of the next four, highest peak first. A missing one is all zeros.
+    pub const OCTAVE: usize = 3;
+    pub const STRENGTH: usize = OCTAVE + CANDIDATES;
+    pub const CEPSTRAL_PEAK: usize = STRENGTH + CANDIDATES;
+    /// The strength at half the period, until tracking replaces it by the candidate's score.
+    pub const SCORE: usize = CEPSTRAL_PEAK + CANDIDATES;
+    /// How few bins hold the power below 2 kHz, where it is centred, and how little its fine structure moves.
+    pub const SPARSITY: usize = SCORE + CANDIDATES;
+    pub const CENTROID: usize = SPARSITY + 1;
+    pub const STEADINESS: usize = CENTROID + 1;
+    pub const COUNT: usize = STEADINESS + 1;
+}
+
+const STEP: usize = 2 * HOP;
 const SLOW_RATE_HZ: f32 = RATE_HZ as f32 / 2.0;
-const SLOW_HOP: usize = HOP / 2;
+const SLOW_HOP: usize = STEP / 2;
 const WINDOW: usize = 176;
 const SHORTEST_LAG: usize = (SLOW_RATE_HZ / HIGHEST_HZ) as usize;
 const LONGEST_LAG: usize = (SLOW_RATE_HZ / LOWEST_HZ) as usize + 1;
@@ -37,8 +63,8 @@ const VALLEY_SHARE: f32 = 0.001;
 const CEPSTRUM_GAIN: f32 = 0.25;
 /// Decibels of ripple in the spectrum per unit of cepstral peak. The weights average 0.7.
 pub const CEPSTRAL_PEAK_DB: f32 = 2.0 * 3.01 / (0.7 * CEPSTRUM_GAIN);
-/// Steadiness compares frames this far apart, whose windows hardly overlap.
-const STEADY_FRAMES: usize = 4;
+/// Steadiness compares steps this far apart, whose windows hardly overlap.
+const STEADY_STEPS: usize = 2;
 
 struct Plan {
     fft: Fft128,
@@ -46,14 +72,14 @@ struct Plan {
     window: [Phasor; WINDOW],
     /// By transform output: fades out rumble at the bottom, and aliases at the top.
     weights: [f32; POINTS],
-    kilohertz: [f32; POINTS],
+    weighted_khz: [f32; POINTS],
     lags: [Lag; LAGS],
 }
 
 struct Lag {
     twiddle: Phasor,
-    /// What a flat spectrum gives at this lag, against lag 0.
-    flat: f32,
+    /// Times lag 0, this cancels what the mean of the log spectrum gives at this lag.
+    minus_flat: f32,
 }
 
 static PLAN: LazyLock<Plan> = LazyLock::new(|| {
@@ -70,10 +96,10 @@ static PLAN: LazyLock<Plan> = LazyLock::new(|| {
         fft: Fft128::default(),
         window: std::array::from_fn(|n| Phasor::new(taper(n), shift(n))),
         weights: std::array::from_fn(|slot| weight(slot) as f32),
-        kilohertz: std::array::from_fn(|slot| hertz(slot) as f32 / 1000.0),
+        weighted_khz: std::array::from_fn(|slot| (weight(slot) * hertz(slot)) as f32 / 1000.0),
         lags: std::array::from_fn(|lag| Lag {
             twiddle: Phasor::new(1.0, shift(lag)),
-            flat: (flat(lag) / flat(0)) as f32,
+            minus_flat: (-2.0 * flat(lag) / flat(0)) as f32,
         }),
     }
 });
@@ -87,14 +113,15 @@ struct Hops<S: Simd> {
 struct Reader<'a> {
     signal: &'a Signal<'a>,
     decimator: Decimator,
-    fast: [f32; MAX_LANES * HOP + 32],
+    fast: [f32; MAX_LANES * STEP + 32],
     slow: [f32; MAX_LANES * SLOW_HOP],
 }
 
 #[simd]
-fn read_hops<S: Simd>(simd: S, reader: &mut Reader, frame: usize, hops: &mut Hops<S>) {
-    let (fast, slow) = (&mut reader.fast[..Lanes::<S>::LEN * HOP + 32], &mut reader.slow[..Lanes::<S>::LEN * SLOW_HOP]);
-    reader.signal.read((frame * HOP + FRAME_LENGTH / 2) as isize - (WINDOW + DELAY - 1) as isize, fast);
+fn read_hops<S: Simd>(simd: S, reader: &mut Reader, row: usize, hops: &mut Hops<S>) {
+    let (fast, slow) =
+        (&mut reader.fast[..Lanes::<S>::LEN * STEP + 32], &mut reader.slow[..Lanes::<S>::LEN * SLOW_HOP]);
+    reader.signal.read((row * STEP + FRAME_LENGTH / 2) as isize - (WINDOW + DELAY - 1) as isize, fast);
     reader.decimator.run(simd, fast, slow);
     transpose(simd, slow, &mut hops.samples);
     hops.sum = splat(simd, 0.0);
@@ -110,35 +137,46 @@ struct Curves<S: Simd> {
 }
 
 #[simd]
-pub fn find<S: Simd>(simd: S, signal: &Signal, table: &mut Columns) {
+pub fn find<S: Simd>(simd: S, signal: &Signal, background: &Background, frames: &Columns) -> Columns {
+    let mut steps = Columns::zeros(step::COUNT, frames.rows().div_ceil(2));
     let (lanes, plan, zero) = (Lanes::<S>::LEN, &*PLAN, splat(simd, 0.0));
-    let fast = [0.0; MAX_LANES * HOP + 32];
+    let fast = [0.0; MAX_LANES * STEP + 32];
     let mut reader = Reader { signal, decimator: Decimator::new(fast.len()), fast, slow: [0.0; _] };
     let (mut now, mut next) =
         (&mut Hops { samples: [zero; _], sum: zero }, &mut Hops { samples: [zero; _], sum: zero });
     let mut curves = Curves { cepstrum: [zero; _], strength: [zero; _] };
-    let (mut bins, mut power, mut earlier) = ([Complex::zero(simd); POINTS], [zero; POINTS], [zero; LAGS]);
+    let (mut work, mut power, mut earlier) = ([Complex::zero(simd); POINTS], [zero; POINTS], [zero; LAGS]);
     let mut follows = false;
-    for frame in (0..table.rows()).step_by(lanes) {
-        let Some(mask) = audible(simd, table, frame) else {
+    for row in (0..steps.rows()).step_by(lanes) {
+        let of_first_frame = inlined(
+            #[inline(always)]
+            |column: usize| frames.load(simd, column, 2 * row).unzip_low(frames.load(simd, column, 2 * row + lanes)),
+        );
+        let Some(mask) = any::<S>(of_first_frame(column::AUDIBLE)) else {
             follows = false;
             continue;
         };
+        let level_db = of_first_frame(column::LEVEL_DB);
+        let low_db = of_first_frame(column::BAND_DB).max(of_first_frame(column::BAND_DB + 1));
+        steps.store(simd, step::AUDIBLE, row, mask);
+        steps.store(simd, step::LEVEL_DB, row, level_db - background.speech_db);
+        steps.store(simd, step::LOW_DB, row, low_db - level_db);
+
         if !follows {
-            read_hops(simd, &mut reader, frame, next);
+            read_hops(simd, &mut reader, row, next);
             earlier.fill(zero);
             follows = true;
         }
         std::mem::swap(&mut now, &mut next);
-        read_hops(simd, &mut reader, frame + lanes, next);
-
-        let (total, centroid_khz) = power_spectrum(simd, plan, now, next, &mut bins, &mut power);
-        let sparsity = lag_curves(simd, plan, &power, total, mask, &mut bins, &mut curves);
-        table.store(simd, column::SPARSITY, frame, sparsity * mask);
-        table.store(simd, column::CENTROID, frame, centroid_khz * mask);
-        table.store(simd, column::STEADINESS, frame, steadiness(simd, &curves.strength, &mut earlier));
-        store_peaks(simd, &curves, table, frame);
+        read_hops(simd, &mut reader, row + lanes, next);
+        let (total, centroid_khz) = power_spectrum(simd, plan, now, next, &mut work, &mut power);
+        let sparsity = lag_curves(simd, plan, &power, total, mask, &mut work, &mut curves);
+        steps.store(simd, step::SPARSITY, row, sparsity);
+        steps.store(simd, step::CENTROID, row, centroid_khz);
+        steps.store(simd, step::STEADINESS, row, steadiness(simd, &curves.strength, &mut earlier));
+        store_peaks(simd, &curves, &mut steps, row);
     }
+    steps
 }
 
 /// Fills `power`, and returns its weighted total and centroid.
@@ -148,14 +186,11 @@ fn power_spectrum<S: Simd>(
     plan: &Plan,
     now: &Hops<S>,
     next: &Hops<S>,
-    bins: &mut [Complex<S>; POINTS],
+    work: &mut [Complex<S>; POINTS],
     power: &mut [Lanes<S>; POINTS],
 ) -> (Lanes<S>, Lanes<S>) {
-    let mut mean = now.sum;
-    for hop in 1..4 {
-        mean += later::<S>(now.sum, next.sum, hop);
-    }
-    mean *= 1.0 / (4 * SLOW_HOP) as f32;
+    let mean = (now.sum + later::<S>(now.sum, next.sum, 1)) * (0.5 / SLOW_HOP as f32);
+
     let windowed = inlined(
         #[inline(always)]
         |group: usize, i: usize| {
@@ -165,23 +200,26 @@ fn power_spectrum<S: Simd>(
         },
     );
     plan.fft.run(
+        work,
         #[inline(always)]
         |group, i| match 8 * group + POINTS < WINDOW {
             true => windowed(group, i) + windowed(group + POINTS / 8, i),
             false => windowed(group, i),
         },
-        bins,
+        #[inline(always)]
+        |k, bin, mirror| (power[k], power[(POINTS - k) % POINTS]) = (bin.power(), mirror.power()),
     );
-    let (mut total, mut moment) = ([splat(simd, LEAST_POWER); 2], [splat(simd, 0.0); 2]);
-    for pair in 0..POINTS / 2 {
-        for side in 0..2 {
-            let slot = 2 * pair + side;
-            power[slot] = bins[slot].power();
+    let (mut total, mut moment) = ([splat(simd, LEAST_POWER); 4], [splat(simd, 0.0); 4]);
+    for group in 0..POINTS / 4 {
+        for side in 0..4 {
+            let slot = 4 * group + side;
+
             total[side] = power[slot].mul_add(plan.weights[slot], total[side]);
-            moment[side] = power[slot].mul_add(plan.weights[slot] * plan.kilohertz[slot], moment[side]);
+            moment[side] = power[slot].mul_add(plan.weighted_khz[slot], moment[side]);
         }
     }
-    (total[0] + total[1], (moment[0] + moment[1]) / (total[0] + total[1]))
+    let total = total[0] + total[1] + total[2] + total[3];
+    (total, (moment[0] + moment[1] + moment[2] + moment[3]) / total)
 }
 
 /// One transform gives both curves. Returns the spectrum's sparsity: 0 when flat, and about 1 for a pure tone.
@@ -192,41 +230,54 @@ fn lag_curves<S: Simd>(
     power: &[Lanes<S>; POINTS],
     total: Lanes<S>,
     mask: Lanes<S>,
-    bins: &mut [Complex<S>; POINTS],
+    work: &mut [Complex<S>; POINTS],
     curves: &mut Curves<S>,
 ) -> Lanes<S> {
     // With a mean power near 1, float32 holds the magnitudes and their logarithms equally well.
     let to_unit_mean = splat(simd, POINTS as f32) / total;
+    let [mut magnitude_sum, mut log_sum, mut to_correlation] = [splat(simd, 0.0); 3];
+    let to_cepstrum = mask * (0.5 * CEPSTRUM_GAIN / POINTS as f32);
     plan.fft.run(
+        work,
         #[inline(always)]
         |group, i| {
             // Magnitudes, not powers: one strong formant would otherwise hide the other harmonics.
             let (power, weight) = (power[8 * group + i] * to_unit_mean, plan.weights[8 * group + i]);
             Complex { re: rough_sqrt::<S>(power) * weight, im: rough_log2::<S>(power + VALLEY_SHARE) * weight }
         },
-        bins,
+        #[inline(always)]
+        |k, bin, mirror| {
+            if k == 0 {
+                (magnitude_sum, log_sum) = (bin.re.max(1e-3), bin.im);
+                to_correlation = mask * 0.5 / magnitude_sum;
+            }
+            let mut store = inlined(
+                #[inline(always)]
+                |lag: usize, (magnitudes, logs): (Complex<S>, Complex<S>)| {
+                    let Lag { twiddle, minus_flat } = plan.lags[lag];
+                    curves.cepstrum[lag] = log_sum.mul_add(minus_flat, logs.times(twiddle).re) * to_cepstrum;
+                    curves.strength[lag] = magnitudes.times(twiddle).re.mul_add(to_correlation, curves.cepstrum[lag]);
+                },
+            );
+            store(k, bin.unpack(mirror));
+            if POINTS - k < LAGS {
+                store(POINTS - k, mirror.unpack(bin));
+            }
+        },
     );
-    let (magnitude_sum, log_sum) = (bins[0].re.max(1e-3), bins[0].im);
-    let (to_correlation, to_cepstrum) = (mask * 0.5 / magnitude_sum, mask * (0.5 * CEPSTRUM_GAIN / POINTS as f32));
-    for lag in SHORTEST_LAG / 2..LAGS {
-        let (magnitudes, logs) = bins[lag].unpack(bins[POINTS - lag]);
-        let Lag { twiddle, flat } = plan.lags[lag];
-        curves.cepstrum[lag] = log_sum.mul_add(-2.0 * flat, logs.times(twiddle).re) * to_cepstrum;
-        curves.strength[lag] = magnitudes.times(twiddle).re.mul_add(to_correlation, curves.cepstrum[lag]);
-    }
     decibels(simd, magnitude_sum * (1.0 / POINTS as f32)) * -0.15
 }
 
-/// How far each frame's curve is from an earlier frame's, on a scale from 0 (unrelated) to about 1 (the same).
+/// How close each step's curve is to an earlier one's, on a scale from 0 (unrelated) to about 1 (the same).
 #[inline(always)]
 fn steadiness<S: Simd>(simd: S, strength: &[Lanes<S>; LAGS], earlier: &mut [Lanes<S>; LAGS]) -> Lanes<S> {
     let (mut change, mut size) = (splat(simd, 1e-9), splat(simd, 1e-9));
     for lag in (SHORTEST_LAG..LAGS).step_by(2) {
         let (now, block_before) = (strength[lag], std::mem::replace(&mut earlier[lag], strength[lag]));
-        let before = match Lanes::<S>::LEN - STEADY_FRAMES {
-            0 => block_before,
-            4 => block_before.slide::<4>(now),
-            _ => block_before.slide::<12>(now),
+        let before = match Lanes::<S>::LEN - STEADY_STEPS {
+            2 => block_before.slide::<2>(now),
+            6 => block_before.slide::<6>(now),
+            _ => block_before.slide::<14>(now),
         };
         change = (now - before).mul_add(now - before, change);
         size = now.mul_add(now, before.mul_add(before, size));
@@ -235,7 +286,7 @@ fn steadiness<S: Simd>(simd: S, strength: &[Lanes<S>; LAGS], earlier: &mut [Lane
 }
 
 #[simd]
-fn store_peaks<S: Simd>(simd: S, curves: &Curves<S>, table: &mut Columns, frame: usize) {
+fn store_peaks<S: Simd>(simd: S, curves: &Curves<S>, steps: &mut Columns, row: usize) {
     let zero = splat(simd, 0.0);
     // Each peak carries its lag in its lowest bits, so sorting needs only `max` and `min`.
     let mut best = [zero; CANDIDATES];
@@ -263,10 +314,10 @@ fn store_peaks<S: Simd>(simd: S, curves: &Curves<S>, table: &mut Columns, frame:
         let height = ((after - before) * 0.25).mul_add(offset, at);
         let period = lags.to_float::<Lanes<S>>() + offset;
         let octave = decibels(simd, period * (MIDDLE_HZ / SLOW_RATE_HZ)) * (-0.1 * std::f32::consts::LOG2_10);
-        table.store(simd, column::OCTAVE + rank, frame, octave * found);
-        table.store(simd, column::STRENGTH + rank, frame, height * found);
-        table.store(simd, column::CEPSTRAL_PEAK + rank, frame, cepstral * found);
-        table.store(simd, column::SCORE + rank, frame, halfway * 0.5 * found);
+        steps.store(simd, step::OCTAVE + rank, row, octave * found);
+        steps.store(simd, step::STRENGTH + rank, row, height * found);
+        steps.store(simd, step::CEPSTRAL_PEAK + rank, row, cepstral * found);
+        steps.store(simd, step::SCORE + rank, row, halfway * 0.5 * found);
     }
 }
 

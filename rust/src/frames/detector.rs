@@ -6,7 +6,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::background::{Background, audible};
+use super::background::{Background, any};
 use super::candidates::{HIGHEST_HZ, LOWEST_HZ, MIDDLE_HZ};
 use super::column::{self, BAND_DB, LEVEL_DB, LSF, OCTAVE};
 use super::spectrum::BANDS;
@@ -85,8 +85,8 @@ pub fn inputs<S: Simd>(simd: S, background: &Background, table: &Columns, frame:
         // Square roots spread out the small changes that tell a machine from a steady voice.
         (flux_db * (0.3 / BANDS as f32)).sqrt(),
         lsf_change.sqrt() * 2.0,
-        change(OCTAVE, -1).min(0.25).sqrt() * 3.0,
-        change(OCTAVE, 1).min(0.25).sqrt() * 3.0,
+        change(OCTAVE, -2).min(0.25).sqrt() * 3.0,
+        change(OCTAVE, 2).min(0.25).sqrt() * 3.0,
         at(column::RESIDUAL_DB).mul_add(0.07, 1.0),
         at(OCTAVE),
         at(column::STRENGTH) * 2.0,
@@ -147,6 +147,11 @@ pub fn detect<S: Simd>(simd: S, detector: &Detector, background: &Background, ta
     smooth_vad(simd, table);
 }
 
+#[inline(always)]
+fn audible<S: Simd>(simd: S, table: &Columns, frame: usize) -> Option<Lanes<S>> {
+    any::<S>(table.load(simd, column::AUDIBLE, frame))
+}
+
 /// Silent frames hold zeros, whether or not the rest of their block was skipped.
 #[inline(always)]
 fn store_masked<S: Simd>(simd: S, values: &[Lanes<S>; CHANNELS], mask: Option<Lanes<S>>, to: &mut Hidden, row: usize) {
@@ -159,7 +164,7 @@ fn store_masked<S: Simd>(simd: S, values: &[Lanes<S>; CHANNELS], mask: Option<La
 fn store_decisions<S: Simd>(simd: S, logits: [Lanes<S>; 4], mask: Lanes<S>, table: &mut Columns, frame: usize) {
     let [voiced, speech, tone, music] = logits;
     let has_pitch = indicator(simd, table.load(simd, column::STRENGTH, frame).simd_gt(0.0));
-    let (voicing, vad) = (sigmoid(simd, voiced) * has_pitch, sigmoid(simd, speech) * mask);
+    let (voicing, vad) = (sigmoid(simd, voiced) * has_pitch * mask, sigmoid(simd, speech) * mask);
     let pitch_hz = (exp2(simd, table.load(simd, OCTAVE, frame)) * MIDDLE_HZ).max(LOWEST_HZ).min(HIGHEST_HZ);
     table.store(simd, column::PITCH_HZ, frame, pitch_hz * indicator(simd, voicing.simd_gt(0.5)));
     table.store(simd, column::VOICING_PROB, frame, voicing);

@@ -2,14 +2,15 @@
 //!
 //! 1. `spectrum`: everything that has a closed form.
 //! 2. `background`: the noise floor, the speech level, and which frames are plain silence. Later passes skip those.
-//! 3. `candidates`: four possible pitches per frame.
-//! 4. `tracking`: the best path through them.
+//! 3. `candidates`: four possible pitches, at every second frame.
+//! 4. `scorer` and `tracking`: the best path through them, filled in for the frames between.
 //! 5. `detector`: whether each frame is speech, voiced, a tone or music.
 
 pub mod background;
 pub mod candidates;
 pub mod detector;
 pub mod fitting;
+pub mod scorer;
 pub mod spectrum;
 pub mod tracking;
 mod weights;
@@ -55,7 +56,7 @@ pub const NAMES: [&str; column::MEL + MEL_BANDS] = [
 /// Where each value lies in the table: those of `NAMES` first, then what the passes hand to each other.
 pub mod column {
     use super::MEL_BANDS;
-    use super::candidates::CANDIDATES;
+
     use super::spectrum::BANDS;
     use crate::dsp::lsf::ORDER;
 
@@ -77,14 +78,12 @@ pub mod column {
     pub const RESIDUAL_DB: usize = LSF + ORDER;
     /// 0 in plain silence, else 1.
     pub const AUDIBLE: usize = RESIDUAL_DB + 1;
-    /// A column per candidate in each of the next four. Tracking moves the chosen candidate to the first.
+    /// The tracked candidate, whether or not the frame is voiced: see `candidates::step`.
     pub const OCTAVE: usize = AUDIBLE + 1;
-    pub const STRENGTH: usize = OCTAVE + CANDIDATES;
-    pub const CEPSTRAL_PEAK: usize = STRENGTH + CANDIDATES;
-    /// The strength at half the period, until tracking replaces it by the candidate's score.
-    pub const SCORE: usize = CEPSTRAL_PEAK + CANDIDATES;
-    /// How few bins hold the power below 2 kHz, where it is centred, and how little its fine structure moves.
-    pub const SPARSITY: usize = SCORE + CANDIDATES;
+    pub const STRENGTH: usize = OCTAVE + 1;
+    pub const CEPSTRAL_PEAK: usize = STRENGTH + 1;
+    pub const SCORE: usize = CEPSTRAL_PEAK + 1;
+    pub const SPARSITY: usize = SCORE + 1;
     pub const CENTROID: usize = SPARSITY + 1;
     pub const STEADINESS: usize = CENTROID + 1;
     pub const TONE_PROB: usize = STEADINESS + 1;
@@ -96,12 +95,12 @@ pub mod column {
 pub fn analyse(level: Level, signal: &Signal) -> Columns {
     let mut table = empty_table(signal);
     dispatch!(level, simd => {
-        spectrum::measure(simd, signal, &mut table);
-        let background = background::estimate(simd, &mut table);
-        candidates::find(simd, signal, &mut table);
-        tracking::track(simd, &weights::SCORER, &background, &mut table);
-        detector::detect(simd, &weights::DETECTOR, &background, &mut table);
-    });
+            spectrum::measure(simd, signal, &mut table);
+            let background = background::estimate(simd, &mut table);
+            let steps = candidates::find(simd, signal, &background, &table);
+    tracking::track(simd, &weights::SCORER, steps, &mut table);
+            detector::detect(simd, &weights::DETECTOR, &background, &mut table);
+        });
     table
 }
 

@@ -141,16 +141,16 @@ pub fn measure<S: Simd>(simd: S, signal: &Signal, table: &mut Columns) {
     let (lanes, plan) = (Lanes::<S>::LEN, &*PLAN);
     let mut scratch = [0.0; MAX_LANES * HOP];
     let (mut now, mut next) = (&mut Hops::zeros(simd), &mut Hops::zeros(simd));
-    let mut bins = [Complex::zero(simd); POINTS];
+    let mut work = [Complex::zero(simd); POINTS];
+    let mut spectrum = Spectrum { magnitude: [splat(simd, 0.0); _], power: [splat(simd, 0.0); _] };
     read_hops(simd, signal, 0, &mut scratch, next);
     for frame in (0..table.rows()).step_by(lanes) {
         std::mem::swap(&mut now, &mut next);
         read_hops(simd, signal, frame + lanes, &mut scratch, next);
         store_waveform_features(simd, now, next, table, frame);
-        transform(simd, plan, now, next, &mut bins);
-        let autocorrelation = to_magnitude_and_power(simd, plan, &mut bins);
-        store_bands(simd, plan, &bins, table, frame);
-        let predictor = lsf::predictor(simd, &autocorrelation);
+        transform(simd, plan, now, next, &mut work, &mut spectrum);
+        store_bands(simd, plan, &spectrum, table, frame);
+        let predictor = lsf::predictor(simd, &autocorrelation(simd, plan, &spectrum));
         for (index, &lsf) in predictor.lsf.iter().enumerate() {
             table.store(simd, column::LSF + index, frame, lsf);
         }
@@ -175,10 +175,34 @@ fn store_waveform_features<S: Simd>(simd: S, now: &Hops<S>, next: &Hops<S>, tabl
     table.store(simd, column::AMP_MIN, frame, totals.min);
 }
 
+struct Spectrum<S: Simd> {
+    magnitude: [Lanes<S>; POINTS + 1],
+    /// Without what the frame's DC level leaks into each bin.
+    power: [Lanes<S>; POINTS + 1],
+}
+
 /// A real transform of 256 points as a complex one of 128: even samples are real parts, and odd ones imaginary.
 #[simd]
-fn transform<S: Simd>(simd: S, plan: &Plan, now: &Hops<S>, next: &Hops<S>, bins: &mut [Complex<S>; POINTS]) {
+fn transform<S: Simd>(
+    simd: S,
+    plan: &Plan,
+    now: &Hops<S>,
+    next: &Hops<S>,
+    work: &mut [Complex<S>; POINTS],
+    spectrum: &mut Spectrum<S>,
+) {
+    let mut measure_bin = inlined(
+        #[inline(always)]
+        |k: usize, bin: Complex<S>, minus_dc: Lanes<S>| {
+            let leak = plan.bins[k].leak;
+            spectrum.magnitude[k] = bin.power().sqrt();
+            spectrum.power[k] =
+                Complex::<S> { re: minus_dc.mul_add(leak.re, bin.re), im: minus_dc.mul_add(leak.im, bin.im) }.power();
+        },
+    );
+    let mut minus_dc = splat(simd, 0.0);
     plan.fft.run(
+        work,
         #[inline(always)]
         |group, i| {
             if 16 * group >= FRAME_LENGTH {
@@ -187,47 +211,42 @@ fn transform<S: Simd>(simd: S, plan: &Plan, now: &Hops<S>, next: &Hops<S>, bins:
             let (hop, n, window) = (16 * group / HOP, 16 * group % HOP + 2 * i, &plan.window[16 * group + 2 * i..]);
             Complex { re: sample(now, next, hop, n) * window[0], im: sample(now, next, hop, n + 1) * window[1] }
         },
-        bins,
-    );
-}
-
-/// Leaves each bin's magnitude in `re` and its power without DC in `im`, and returns that power's autocorrelation.
-#[simd]
-fn to_magnitude_and_power<S: Simd>(simd: S, plan: &Plan, bins: &mut [Complex<S>; POINTS]) -> [Lanes<S>; ORDER + 1] {
-    let minus_dc = (bins[0].re + bins[0].im) * -2.0;
-    let measured = inlined(
         #[inline(always)]
-        |bin: Complex<S>, leak: Phasor| {
-            let without_dc =
-                Complex::<S> { re: minus_dc.mul_add(leak.re, bin.re), im: minus_dc.mul_add(leak.im, bin.im) };
-            Complex { re: bin.power().sqrt(), im: without_dc.power() }
+        |k, bin, mirror| {
+            let (even, odd) = bin.unpack(mirror);
+            if k == 0 {
+                minus_dc = -(even.re + odd.re);
+            }
+            let odd = odd.times(plan.bins[k].twiddle);
+            measure_bin(k, even + odd, minus_dc);
+            measure_bin(POINTS - k, Complex { re: even.re - odd.re, im: odd.im - even.im }, minus_dc);
         },
     );
-    let mut autocorrelation = [splat(simd, 0.0); ORDER + 1];
-    for k in 1..POINTS / 2 + 1 {
-        let (even, odd) = bins[k].unpack(bins[POINTS - k]);
-        let odd = odd.times(plan.bins[k].twiddle);
-        let low = measured(even + odd, plan.bins[k].leak);
-        let high = measured(Complex { re: even.re - odd.re, im: odd.im - even.im }, plan.bins[POINTS - k].leak);
-        (bins[k], bins[POINTS - k]) = (low, high);
-        let folded = [low.im + high.im, low.im - high.im];
-        for (lag, sum) in autocorrelation.iter_mut().enumerate() {
-            *sum = folded[lag % 2].mul_add(plan.bins[k].cosines[lag], *sum);
-        }
-    }
-    autocorrelation
 }
 
 #[simd]
-fn store_bands<S: Simd>(simd: S, plan: &Plan, bins: &[Complex<S>; POINTS], table: &mut Columns, frame: usize) {
+fn autocorrelation<S: Simd>(simd: S, plan: &Plan, spectrum: &Spectrum<S>) -> [Lanes<S>; ORDER + 1] {
+    let mut sums = [splat(simd, 0.0); ORDER + 1];
+    for k in 1..POINTS / 2 + 1 {
+        let (low, high) = (spectrum.power[k], spectrum.power[POINTS - k]);
+        for (lag, sum) in sums.iter_mut().enumerate() {
+            *sum = [low + high, low - high][lag % 2].mul_add(plan.bins[k].cosines[lag], *sum);
+        }
+    }
+    sums
+}
+
+#[simd]
+fn store_bands<S: Simd>(simd: S, plan: &Plan, spectrum: &Spectrum<S>, table: &mut Columns, frame: usize) {
     let zero = splat(simd, 0.0);
     let (mut risen, mut band_power, mut total_power, mut band) = (zero, zero, zero, 0);
     for (index, slope) in plan.slopes.iter().enumerate() {
         let (mut whole, mut rising, mut power) = (zero, zero, zero);
-        for (bin, &weight) in bins[slope.bins.clone()].iter().zip(&slope.rising) {
-            whole += bin.re;
-            rising = bin.re.mul_add(weight, rising);
-            power += bin.im;
+        let bins = spectrum.magnitude[slope.bins.clone()].iter().zip(&spectrum.power[slope.bins.clone()]);
+        for ((&magnitude, &bin_power), &weight) in bins.zip(&slope.rising) {
+            whole += magnitude;
+            rising = magnitude.mul_add(weight, rising);
+            power += bin_power;
         }
         if index > 0 {
             table.store(simd, column::MEL + index - 1, frame, risen + (whole - rising));

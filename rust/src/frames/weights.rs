@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::detector::Detector;
-use super::tracking::Scorer;
+use super::scorer::Scorer;
 
 pub static SCORER: LazyLock<Scorer> =
     LazyLock::new(|| Scorer::read(&mut numbers(include_str!("../../weights/scorer.txt"))));

@@ -13,8 +13,8 @@ use crate::dsp::columns::Columns;
 use crate::dsp::lanes::levels;
 use crate::features::segments::{Rule, SHORTEST_FRAMES};
 use crate::features::{self, Options, acoustic, invariant};
-use crate::frames::tracking::Scorer;
-use crate::frames::{self, detector, sample_span, seconds, spectrum, tracking};
+use crate::frames::scorer::Scorer;
+use crate::frames::{self, detector, sample_span, scorer, seconds, spectrum};
 use crate::signal::{RATE_HZ, Signal};
 
 /// The widest instruction set, unless `MOODSPEECH_SIMD` names a narrower one that this processor has.
@@ -137,7 +137,7 @@ pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("INVARIANT_NAMES", invariant::NAMES)?;
     module.add("MEL_CORNERS_HZ", spectrum::mel_corners_hz())?;
     module.add("MIDDLE_HZ", frames::candidates::MIDDLE_HZ)?;
-    module.add("SCORER_SHAPE", (tracking::INPUTS, tracking::HIDDEN))?;
+    module.add("SCORER_SHAPE", (scorer::INPUTS, scorer::HIDDEN))?;
     module.add("DETECTOR_SHAPE", (detector::INPUTS, detector::CHANNELS, detector::TAPS, detector::SPACINGS))?;
     module.add_function(wrap_pyfunction!(frame_features, module)?)?;
     module.add_function(wrap_pyfunction!(extract, module)?)?;
