@@ -1,9 +1,13 @@
 """How the suites take their measurements, alone or in step with another build (see regression.py)."""
 
 import os
+import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
+
+sys.path.insert(0, str(Path(__file__).parent))  # as it is for the scripts in this folder
 
 # The CPU time of idle BLAS threads would be counted as work.
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):

@@ -42,6 +42,7 @@ def start_suites(package, arguments, baton, output):
             env=os.environ | {"PYTHONPATH": str(package), "PYTHONHASHSEED": "0"},
             pass_fds=baton,
             stdout=log,
+            stderr=log,
         )
 
 
@@ -57,7 +58,7 @@ def time_in_turns(packages, arguments, work):
     # The base may fail a benchmark of something that it did not have yet.
     statuses = [run.wait() for run in runs]
     for status, allowed, output in zip(statuses, ((0, 1), (0,)), outputs, strict=True):
-        if status not in allowed or not output.stat().st_size:
+        if status not in allowed or not output.exists():
             sys.exit(f"{output.with_suffix('.log').read_text()}\nThe {output.stem} failed.")
     return [
         {entry["fullname"]: entry["stats"]["data"] for entry in json.loads(output.read_text())["benchmarks"]}
