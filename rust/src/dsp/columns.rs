@@ -30,10 +30,14 @@ impl Columns {
         // An odd number of cache lines, so that the columns do not compete for one cache set.
         let stride = ((rows + MARGIN).div_ceil(MAX_LANES) | 1) * MAX_LANES;
         let length = MAX_LANES + MARGIN + columns * stride;
-let values = match SPARES.with_borrow_mut(Vec::pop) {
- Some(mut spare) if spare.capacity() >= length => { spare.clear(); spare.resize(length, 0.0); spare }
- _ => vec![0.0; length],
-};
+        let values = match SPARES.with_borrow_mut(Vec::pop) {
+            Some(mut spare) if spare.capacity() >= length => {
+                spare.clear();
+                spare.resize(length, 0.0);
+                spare
+            }
+            _ => vec![0.0; length],
+        };
         let origin = MARGIN + values.as_ptr().addr().wrapping_neg() % (4 * MAX_LANES) / 4;
         Self { values, origin, stride, rows }
     }
@@ -97,14 +101,14 @@ mod tests {
     #[test]
     fn rows_outside_the_table_read_as_zero() {
         on_every_level!(simd => {
-            let mut table = Columns::zeros(2, 2);
-            table.store(simd, 0, 0, splat(simd, 3.0));
-            table.store(simd, 1, 0, splat(simd, 7.0));
-            table.clear_margins();
-            assert_eq!(table.load_near(simd, 1, 0, -1).as_slice()[..4], [0.0, 7.0, 7.0, 0.0]);
-            assert_eq!(table.column(0), [3.0, 3.0]);
-drop(table);
-assert_eq!(Columns::zeros(2, 2).column(0), [0.0, 0.0], "a reused buffer is cleared");
-        });
+                    let mut table = Columns::zeros(2, 2);
+                    table.store(simd, 0, 0, splat(simd, 3.0));
+                    table.store(simd, 1, 0, splat(simd, 7.0));
+                    table.clear_margins();
+                    assert_eq!(table.load_near(simd, 1, 0, -1).as_slice()[..4], [0.0, 7.0, 7.0, 0.0]);
+                    assert_eq!(table.column(0), [3.0, 3.0]);
+        drop(table);
+        assert_eq!(Columns::zeros(2, 2).column(0), [0.0, 0.0], "a reused buffer is cleared");
+                });
     }
 }

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Lanes, splat};
+use super::lanes::{Lanes, load, splat};
 
 fn take<const N: usize>(weights: &mut impl Iterator<Item = f32>) -> [f32; N] {
     std::array::from_fn(|_| weights.next().expect("the weights fit the network"))
@@ -72,11 +72,12 @@ impl<const CHANNELS: usize, const TAPS: usize> Filters<CHANNELS, TAPS> {
         row: usize,
         spacing: usize,
     ) -> [Lanes<S>; CHANNELS] {
-        let mut out = [splat(simd, 0.0); CHANNELS];
+        let (first, mut out) = (row - TAPS / 2 * spacing, [splat(simd, 0.0); CHANNELS]);
+        // The limit never applies. It shows the compiler that the loop needs no bounds checks.
+        let starts: [usize; TAPS] = std::array::from_fn(|tap| (first + tap * spacing).min(ROWS - Lanes::<S>::LEN));
         for ((sum, channel), taps) in out.iter_mut().zip(channels).zip(&self.taps) {
-            for (tap, &weight) in taps.iter().enumerate() {
-                *sum =
-                    super::lanes::load(simd, channel, row + tap * spacing - TAPS / 2 * spacing).mul_add(weight, *sum);
+            for (&start, &weight) in starts.iter().zip(taps) {
+                *sum = load(simd, channel, start).mul_add(weight, *sum);
             }
         }
         out

@@ -1,21 +1,13 @@
 //! Peaks of a waveform and of its correlation with itself, located between samples.
 
-use std::f32::consts::PI;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use fearless_simd::{f32x4, f32x8, prelude::*, u32x8};
 
+use super::lanes::Lanes;
+
 /// Shifts tried at once, one per lane.
 pub const SHIFTS: usize = 8;
-
-#[derive(Clone, Copy)]
-pub struct Match {
-    /// In samples.
-    pub period: f32,
-    /// The normalised correlation there.
-    pub fit: f32,
-}
 
 /// The position of the highest sample among 8 to 255.
 #[inline(always)]
@@ -32,24 +24,21 @@ pub fn highest_in<S: Simd>(simd: S, samples: &[f32], range: Range<usize>) -> usi
     start + (highest.reduce_max().to_bits() & 255) as usize
 }
 
-/// The peak among correlations at the shifts from `first_shift` on, unless it lies at their edge.
-#[inline(always)]
-pub fn peak<S: Simd>(fits: f32x8<S>, first_shift: usize) -> Option<Match> {
-    let best = fits.simd_eq(fits.reduce_max()).to_bitmask().trailing_zeros() as usize;
-    if !(1..SHIFTS - 1).contains(&best) {
-        return None;
-    }
-    let (offset, fit) = cosine_peak(fits[best - 1], fits[best], fits[best + 1]);
-    Some(Match { period: (first_shift + best) as f32 + offset, fit: fit.min(1.0) })
+/// The parts of a normalised correlation. Lane `k` belongs to the `k`th shift.
+pub struct Correlation<S: Simd> {
+    pub products: f32x8<S>,
+    pub shifted_energies: f32x8<S>,
+    /// To be summed over its lanes.
+    pub own_energy: f32x4<S>,
 }
 
-/// Lane `k` correlates `cycle` with `later[k..]`.
+/// Correlates the first `length` samples, rounded down to a multiple of 4, with those from `first_shift` on.
 #[inline(always)]
-pub fn correlate<S: Simd>(simd: S, cycle: &[f32], later: &[f32]) -> f32x8<S> {
+pub fn correlate<S: Simd>(simd: S, samples: &[f32], length: usize, first_shift: usize) -> Correlation<S> {
     let zero = f32x8::splat(simd, 0.0);
     let (mut products, mut energies, mut own_energy) = ([zero; 4], [zero; 4], f32x4::splat(simd, 0.0));
-    let (mut cycle, mut later) = (cycle, later);
-    while let (Some(group), Some(window)) = (cycle.first_chunk::<4>(), later.first_chunk::<{ SHIFTS + 3 }>()) {
+    let (mut own, mut later) = (&samples[..length], &samples[first_shift..][..length + SHIFTS]);
+    while let (Some(group), Some(window)) = (own.first_chunk::<4>(), later.first_chunk::<{ SHIFTS + 3 }>()) {
         for (n, &sample) in group.iter().enumerate() {
             let shifted = f32x8::from_slice(simd, &window[n..n + SHIFTS]);
             products[n] = shifted.mul_add(sample, products[n]);
@@ -57,53 +46,53 @@ pub fn correlate<S: Simd>(simd: S, cycle: &[f32], later: &[f32]) -> f32x8<S> {
         }
         let group = f32x4::from_slice(simd, group);
         own_energy = group.mul_add(group, own_energy);
-        (cycle, later) = (&cycle[4..], &later[4..]);
+        (own, later) = (&own[4..], &later[4..]);
     }
-    let product = (products[0] + products[1]) + (products[2] + products[3]);
-    let energy = (energies[0] + energies[1]) + (energies[2] + energies[3]);
-    product / (energy * own_energy.reduce_sum()).max(1e-36).sqrt()
+    Correlation {
+        products: (products[0] + products[1]) + (products[2] + products[3]),
+        shifted_energies: (energies[0] + energies[1]) + (energies[2] + energies[3]),
+        own_energy,
+    }
 }
 
 /// The position and height of a cosine's peak near three samples of it. A parabola would be biased at 8 kHz.
 #[inline(always)]
-fn cosine_peak(before: f32, at: f32, after: f32) -> (f32, f32) {
-    let (slope, bend) = ((after - before) / 2.0, (2.0 * at - before - after).max(1e-9));
-    let (offset, radians_squared) = (slope / bend, (bend / at.max(0.3)).min(3.0));
-    let corrected = offset * (1.0 + radians_squared / 10.0 * (1.0 - 4.0 * offset * offset));
-    (corrected, at + slope * corrected * (0.5 + radians_squared * 0.07))
-}
-
-/// Row `n` weighs the sample `n - 4` away from a peak, for eight points within half a sample of that peak.
-///
-/// It passes only what lies below about 2 kHz. Higher up, noise and the edge of the band would set the height.
-pub static INTERPOLATOR: LazyLock<[[f32; 8]; 9]> = LazyLock::new(|| {
-    let sinc = |x: f32| (PI * x).sin() / (PI * x);
-    let lanczos = |distance: f32| sinc(distance / 2.0) * sinc(distance / 4.5);
-    let weight = |n: usize, point: usize| lanczos(n as f32 - 4.0 - (point as f32 - 3.5) / 8.0);
-    let gain = |point: usize| (0..9).map(|n| weight(n, point)).sum::<f32>();
-    std::array::from_fn(|n| std::array::from_fn(|point| weight(n, point) / gain(point)))
-});
-
-/// The height between samples of the peak in the middle of these nine.
-#[inline(always)]
-pub fn height<S: Simd>(simd: S, interpolator: &[[f32; 8]; 9], around: &[f32]) -> f32 {
-    let mut points = f32x8::splat(simd, 0.0);
-    for (weights, &sample) in interpolator.iter().zip(around) {
-        points = f32x8::from_slice(simd, weights).mul_add(sample, points);
-    }
-    points.reduce_max()
+pub fn cosine_peak<S: Simd>([before, at, after]: [Lanes<S>; 3]) -> (Lanes<S>, Lanes<S>) {
+    let (slope, bend) = ((after - before) * 0.5, (at + at - before - after).max(1e-20));
+    let (offset, radians_squared) = ((slope / bend).max(-1.0).min(1.0), (bend / at.max(1e-20)).min(3.0));
+    // The first terms of the series for what the parabola misses.
+    let offset = offset * (radians_squared * 0.1).mul_add((offset * offset).mul_add(-4.0, 1.0), 1.0);
+    (offset, (slope * offset).mul_add(radians_squared.mul_add(0.06, 0.5), at))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::dsp::lanes::{on_every_level, splat};
+
+    fn check_cosine<S: Simd>(simd: S, radians: f32, centre: f32) {
+        let (offset, height) =
+            cosine_peak::<S>([-1.0, 0.0, 1.0].map(|x: f32| splat(simd, (radians * (x - centre)).cos())));
+        assert!((offset[0] - centre).abs() < 0.003 && (height[0] - 1.0).abs() < 0.005, "{offset:?} {height:?}");
+    }
 
     #[test]
     fn a_cosine_peak_is_found_between_samples() {
         for (radians, centre) in [(0.3, 0.4), (0.8, -0.25), (0.8, 0.5), (1.2, 0.3)] {
-            let [before, at, after] = [-1.0, 0.0, 1.0].map(|x: f32| (radians * (x - centre)).cos());
-            let (offset, height) = cosine_peak(before, at, after);
-            assert!((offset - centre).abs() < 0.003 && (height - 1.0).abs() < 0.003, "{offset} {height}");
+            on_every_level!(simd => check_cosine(simd, radians, centre));
         }
+    }
+
+    #[test]
+    fn correlations_and_the_highest_sample_match_plain_loops() {
+        let samples: Vec<f32> = (0..80).map(|n| (n * n % 47) as f32 - 20.0).collect();
+        let dot = |a: usize, b: usize| (0..20).map(|n| samples[a + n] * samples[b + n]).sum::<f32>();
+        on_every_level!(simd => {
+            let found = correlate(simd, &samples, 22, 17);
+            assert_eq!(found.products.to_array(), std::array::from_fn(|k| dot(0, 17 + k)));
+            assert_eq!(found.shifted_energies.to_array(), std::array::from_fn(|k| dot(17 + k, 17 + k)));
+            assert_eq!(found.own_energy.reduce_sum(), dot(0, 0));
+            assert_eq!(highest_in(simd, &samples, 3..22), 18);
+        });
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::cycles::Perturbation;
+use super::perturbation::Perturbation;
 use super::positive;
 use crate::dsp::columns::Columns;
 use crate::dsp::statistics::mean_and_std;

@@ -1,91 +1,45 @@
-//! Jitter and shimmer from glottal cycles.
+//! Glottal cycles in the waveform, with their periods and peak amplitudes.
 //!
-//! Each period is the shift at which one cycle's waveform best matches the next, which noise disturbs far less
-//! than the position of a peak. The pitch track says where to look.
+//! Each period is the shift at which one cycle best matches the next, which noise disturbs far less than the
+//! position of a peak. The pitch track says where to look.
 
-use std::ops::Range;
-
-use fearless_simd::{f32x8, f32x16, prelude::*};
+use fearless_simd::{f32x16, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::runs_above;
-use crate::dsp::lanes::inlined;
-use crate::dsp::peaks::{INTERPOLATOR, Match, SHIFTS, correlate, height, highest_in, peak};
+use crate::dsp::hops::transpose;
+use crate::dsp::lanes::{Lanes, MAX_LANES, indicator, splat};
+use crate::dsp::peaks::{SHIFTS, correlate, cosine_peak, highest_in};
+use crate::frames::HOP;
 use crate::frames::candidates::LOWEST_HZ;
-use crate::frames::{HOP, sample_span};
-use crate::signal::{RATE_HZ, Signal};
+use crate::signal::RATE_HZ;
+
+/// Samples needed either side of a voiced stretch: more than any cycle and shift can reach.
+pub const PAD: usize = 160;
 
 const LONGEST_CYCLE: u8 = (RATE_HZ as f32 / LOWEST_HZ) as u8 + 1;
-/// In a diplophonic voice, strong and weak pulses alternate and the waveform repeats only after both. A cycle is
+/// A cycle that matches the next worse than this is no cycle.
+const LEAST_FIT: f32 = 0.3;
+/// In a diplophonic voice, strong and weak pulses alternate, and the waveform repeats only after both. A cycle is
 /// then the pair, as in Praat, whose default cost of an octave is this margin. It is tested every so many pulses.
 const LEAST_PAIR_ADVANTAGE: f32 = 0.01;
 const PROBE_PULSES: i32 = 16;
-/// A cycle that matches the next worse than this is no cycle.
-const LEAST_MATCH: f32 = 0.3;
-/// Larger steps between neighbours are tracking errors or a change of sound. Praat's defaults are the same.
-const MOST_PERIOD_RATIO: f32 = 1.3;
-const MOST_AMPLITUDE_RATIO: f32 = 1.6;
-/// Samples read either side of a voiced stretch: more than any cycle and shift can reach.
-const PAD: usize = 160;
 
-/// NaN where no two neighbouring cycles were found.
-pub struct Perturbation {
-    pub jitter_abs_s: f64,
-    pub jitter_rel: f64,
-    pub shimmer_abs_db: f64,
-    pub shimmer_rel: f64,
-    /// Harmonics over noise, from the mean match between neighbouring cycles.
-    pub hnr_db: f64,
-    pub cycles: usize,
-}
-
-/// Sums over pairs of neighbouring values that are close enough to count.
-#[derive(Default)]
-struct Steps {
-    count: usize,
-    size: f64,
-    change: f64,
-    /// The product of the larger over the smaller is `ratios` × e^`log_ratios`: one logarithm serves many pairs.
-    ratios: f64,
-    log_ratios: f64,
-}
-
-impl Steps {
-    fn new() -> Self {
-        Self { ratios: 1.0, ..Self::default() }
-    }
-
-    #[inline(always)]
-    fn add(&mut self, before: f32, now: f32, most_ratio: f32) {
-        let ratio = before.max(now) / before.min(now);
-        if before > 0.0 && now > 0.0 && ratio <= most_ratio {
-            self.count += 1;
-            self.size += f64::from(before + now) / 2.0;
-            self.change += f64::from((now - before).abs());
-            self.ratios *= f64::from(ratio);
-            if self.ratios > 1e100 {
-                self.log_ratios += std::mem::replace(&mut self.ratios, 1.0).ln();
-            }
-        }
-    }
-}
-
-struct Totals {
-    periods: Steps,
-    amplitudes: Steps,
-    cycles: usize,
-    matches: f64,
-}
-
-/// One glottal cycle, as positions in its voiced stretch.
+/// Where to look for one cycle.
 #[derive(Clone, Copy)]
-struct Cycle {
+pub struct Search {
+    /// Its row in `Cycles`.
+    row: usize,
     pulse: usize,
-    /// By the pitch track, in whole samples.
+    /// The period by the pitch track, in whole samples.
     length: usize,
+    first_shift: usize,
 }
 
-impl Cycle {
+impl Search {
+    fn new(row: usize, pulse: usize, length: usize) -> Self {
+        Self { row, pulse, length, first_shift: length - SHIFTS / 2 }
+    }
+
     /// A pulse rings after its peak, so its cycle reaches further ahead than behind.
     #[inline(always)]
     fn start(self) -> usize {
@@ -93,50 +47,19 @@ impl Cycle {
     }
 }
 
-/// Owns the buffers for one voiced stretch.
+/// Cycles in order. All three values are 0 where none was found, and between voiced stretches.
 #[derive(Default)]
-pub struct CycleFinder {
-    samples: Vec<f32>,
-    cycles: Vec<Cycle>,
-    fits: Vec<[f32; SHIFTS]>,
-    matches: Vec<Option<Match>>,
+pub struct Cycles {
+    /// In samples.
+    pub periods: Vec<f32>,
+    pub amplitudes: Vec<f32>,
+    /// The normalised correlation with the next cycle.
+    pub fits: Vec<f32>,
 }
 
-impl CycleFinder {
-    #[inline(always)]
-    pub fn measure<S: Simd>(
-        &mut self,
-        simd: S,
-        signal: &Signal,
-        pitch_hz: &[f32],
-        frames: Range<usize>,
-    ) -> Perturbation {
-        let mut totals = Totals { periods: Steps::new(), amplitudes: Steps::new(), cycles: 0, matches: 0.0 };
-        for run in runs_above(pitch_hz, 0.0, frames) {
-            let span = sample_span(&run);
-            self.samples.resize(span.len() + 2 * PAD, 0.0);
-            signal.read(span.start as isize - PAD as isize, &mut self.samples);
-            point_upwards(simd, &mut self.samples);
-            walk(simd, &self.samples, &pitch_hz[run], &mut self.cycles);
-            compare(simd, self, &mut totals);
-        }
-        let Totals { periods, amplitudes, cycles, matches } = totals;
-        let mean_match = (matches / cycles as f64).clamp(0.0, 1.0 - 1e-5);
-        let log_ratios = amplitudes.log_ratios + amplitudes.ratios.ln();
-        Perturbation {
-            jitter_abs_s: periods.change / periods.count as f64 / RATE_HZ as f64,
-            jitter_rel: periods.change / periods.size,
-            shimmer_abs_db: 20.0 * std::f64::consts::LOG10_E * log_ratios / amplitudes.count as f64,
-            shimmer_rel: amplitudes.change / amplitudes.size,
-            hnr_db: 10.0 * (mean_match / (1.0 - mean_match)).log10(),
-            cycles,
-        }
-    }
-}
-
-/// Removes the stretch's own mean, and turns it so that its larger peaks point up.
+/// Removes a padded stretch's own mean, and turns it so that its larger peaks point up.
 #[simd]
-fn point_upwards<S: Simd>(simd: S, samples: &mut [f32]) {
+pub fn point_upwards<S: Simd>(simd: S, samples: &mut [f32]) {
     let voiced = samples[PAD..samples.len() - PAD].as_chunks::<16>().0;
     let (mut sum, mut highest, mut lowest) =
         (f32x16::splat(simd, 0.0), f32x16::splat(simd, f32::MIN), f32x16::splat(simd, f32::MAX));
@@ -149,95 +72,133 @@ fn point_upwards<S: Simd>(simd: S, samples: &mut [f32]) {
     samples.iter_mut().for_each(|sample| *sample = (*sample - mean) * sign);
 }
 
-/// Finds the cycles of one voiced stretch, from peak to peak.
+/// Goes from peak to peak through the padded stretch that ends `samples`, and adds a search for each.
 #[simd]
-fn walk<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32], cycles: &mut Vec<Cycle>) {
-    let period_at = |position: usize| RATE_HZ as f32 / pitch_hz[((position - PAD) / HOP).min(pitch_hz.len() - 1)];
+pub fn walk<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32], searches: &mut Vec<Search>) {
+    let end = samples.len() - PAD;
+    let start = end - pitch_hz.len() * HOP;
+    let period_at = |position: usize| RATE_HZ as f32 / pitch_hz[((position - start) / HOP).min(pitch_hz.len() - 1)];
     let (mut pair_advantage, mut pulses_per_cycle, mut until_probe) = (0.0, 1, PROBE_PULSES);
-    let mut period = period_at(PAD);
-    let mut pulse = highest_in(simd, samples, PAD..PAD + period as usize);
-    cycles.clear();
-    loop {
+    let mut period = period_at(start);
+    let mut pulse = highest_in(simd, samples, start..start + period as usize);
+    for row in searches.last().map_or(0, |last| last.row + 2).. {
         if until_probe <= 0 {
             pair_advantage = (pair_advantage + advantage_of_pairs(simd, samples, pulse, period)) / 2.0;
             (pulses_per_cycle, until_probe) = (if pair_advantage > LEAST_PAIR_ADVANTAGE { 2 } else { 1 }, PROBE_PULSES);
         }
         until_probe -= pulses_per_cycle;
-        let cycle =
-            Cycle { pulse, length: usize::from(((period * pulses_per_cycle as f32 + 0.5) as u8).min(LONGEST_CYCLE)) };
-        if pulse + cycle.length >= samples.len() - PAD {
+        let length = usize::from(((period * pulses_per_cycle as f32 + 0.5) as u8).min(LONGEST_CYCLE));
+        if pulse + length >= end {
             return;
         }
-        cycles.push(cycle);
-        period = period_at(pulse + cycle.length * 3 / 2);
-        pulse = highest_in(simd, samples, cycle.start() + cycle.length..cycle.start() + 2 * cycle.length);
+        let search = Search::new(row, pulse, length);
+        searches.push(search);
+        period = period_at(pulse + length * 3 / 2);
+        pulse = highest_in(simd, samples, search.start() + length..search.start() + 2 * length);
     }
 }
 
 /// How much better the waveform repeats after two pulses than after one.
 #[simd]
 fn advantage_of_pairs<S: Simd>(simd: S, samples: &[f32], pulse: usize, period: f32) -> f32 {
-    let pair = Cycle { pulse, length: (2.0 * period + 0.5) as usize };
+    let pair = Search::new(0, pulse, (2.0 * period + 0.5) as usize);
     if pair.length > LONGEST_CYCLE.into() || pulse + pair.length >= samples.len() - PAD {
         return 0.0;
     }
-    let fit_at = inlined(
-        #[inline(always)]
-        |shift: usize| {
-            let fits = correlations(simd, samples, pair, shift - SHIFTS / 2);
-            peak(fits, shift - SHIFTS / 2).map_or(fits.reduce_max(), |found| found.fit)
-        },
-    );
-    fit_at(pair.length) - fit_at(pair.length / 2)
+    let single = Search { first_shift: pair.length / 2 - SHIFTS / 2, ..pair };
+    let found = examine(simd, samples, &[pair, single]);
+    found.fit[0] - found.fit[1]
 }
 
-/// Adds the stretch's periods and amplitudes. Three short loops run faster than one long one, as cycles overlap.
+/// Carries out the searches, and empties their list.
 #[simd]
-fn compare<S: Simd>(simd: S, finder: &mut CycleFinder, totals: &mut Totals) {
-    let CycleFinder { samples, cycles, fits, matches } = finder;
-    fits.clear();
-    for &cycle in cycles.iter() {
-        fits.push(correlations(simd, samples, cycle, cycle.length - SHIFTS / 2).to_array());
+pub fn find<S: Simd>(simd: S, samples: &[f32], searches: &mut Vec<Search>, cycles: &mut Cycles) {
+    let rows = searches.last().map_or(0, |last| last.row + 1);
+    for values in [&mut cycles.periods, &mut cycles.amplitudes, &mut cycles.fits] {
+        values.clear();
+        values.resize(rows + MAX_LANES + 1, 0.0);
     }
-    matches.clear();
-    for (&cycle, fits) in cycles.iter().zip(fits) {
-        let (fits, first) = (f32x8::from_slice(simd, fits), cycle.length - SHIFTS / 2);
-        matches.push(match peak(fits, first) {
-            None => peak_further_out(simd, samples, cycle, fits[0] < fits[SHIFTS - 1]),
-            found => found,
-        });
-    }
-    let interpolator = &*INTERPOLATOR;
-    let (mut period_before, mut amplitude_before) = (0.0, 0.0);
-    for (cycle, found) in cycles.iter().zip(matches) {
-        let (mut period, mut amplitude) = (0.0, 0.0);
-        if let Some(found) = found.filter(|found| found.fit > LEAST_MATCH) {
-            totals.cycles += 1;
-            totals.matches += f64::from(found.fit);
-            (period, amplitude) =
-                (found.period, height(simd, interpolator, &samples[cycle.pulse - 4..cycle.pulse + 5]));
+    // A correlation that still rises at the edge of the shifts tried is followed, for about a quarter of a period.
+    for round in 0.. {
+        let mut unsettled = 0;
+        for first in (0..searches.len()).step_by(Lanes::<S>::LEN) {
+            let block = first..searches.len().min(first + Lanes::<S>::LEN);
+            let found = examine(simd, samples, &searches[block.clone()]);
+            let accepted = indicator(simd, found.rises.simd_eq(0.0) & found.fit.simd_gt(LEAST_FIT));
+            let (period, amplitude, fit) = (found.period * accepted, found.amplitude * accepted, found.fit * accepted);
+            for (lane, index) in block.enumerate() {
+                let (search, rises) = (searches[index], found.rises[lane] as isize);
+                (cycles.periods[search.row], cycles.amplitudes[search.row]) = (period[lane], amplitude[lane]);
+                cycles.fits[search.row] = fit[lane];
+                let first_shift = search.first_shift.wrapping_add_signed(rises * (SHIFTS as isize - 3));
+                searches[unsettled] = Search { first_shift, ..search };
+                unsettled += usize::from((rises != 0) & (24 * round <= search.length));
+            }
         }
-        totals.periods.add(period_before, period, MOST_PERIOD_RATIO);
-        totals.amplitudes.add(amplitude_before, amplitude, MOST_AMPLITUDE_RATIO);
-        (period_before, amplitude_before) = (period, amplitude);
-    }
-}
-
-/// Follows a correlation that still rises at the edge of the shifts tried, for about a quarter of a period.
-#[simd]
-fn peak_further_out<S: Simd>(simd: S, samples: &[f32], cycle: Cycle, longer: bool) -> Option<Match> {
-    for tries in 1..=cycle.length / 24 + 1 {
-        let (centred, distance) = (cycle.length - SHIFTS / 2, tries * (SHIFTS - 3));
-        let first = if longer { centred + distance } else { centred - distance };
-        if let Some(found) = peak(correlations(simd, samples, cycle, first), first) {
-            return Some(found);
+        searches.truncate(unsettled);
+        if searches.is_empty() {
+            return;
         }
     }
-    None
 }
 
-#[inline(always)]
-fn correlations<S: Simd>(simd: S, samples: &[f32], cycle: Cycle, first_shift: usize) -> f32x8<S> {
-    let samples = &samples[cycle.start()..];
-    correlate(simd, &samples[..cycle.length], &samples[first_shift..][..cycle.length + SHIFTS])
+/// A search per lane.
+struct Found<S: Simd> {
+    period: Lanes<S>,
+    amplitude: Lanes<S>,
+    fit: Lanes<S>,
+    /// 1 or -1 if the best shift was the last or the first one tried, and otherwise 0.
+    rises: Lanes<S>,
+}
+
+/// Each search fills a row. Transposed, the rows are evaluated together, with no branch that could be mispredicted.
+#[simd]
+fn examine<S: Simd>(simd: S, samples: &[f32], searches: &[Search]) -> Found<S> {
+    const ROW: usize = 32;
+    const PRODUCTS: usize = 0;
+    const ENERGIES: usize = PRODUCTS + SHIFTS;
+    const AROUND_PULSE: usize = ENERGIES + SHIFTS;
+    const OWN_ENERGY: usize = AROUND_PULSE + 8;
+    const FIRST_SHIFT: usize = OWN_ENERGY + 4;
+    let mut rows = [[0.0; ROW]; MAX_LANES];
+    for (search, row) in searches.iter().zip(&mut rows) {
+        let sums = correlate(simd, &samples[search.start()..], search.length, search.first_shift);
+        sums.products.store_slice(&mut row[PRODUCTS..ENERGIES]);
+        sums.shifted_energies.store_slice(&mut row[ENERGIES..AROUND_PULSE]);
+        row[AROUND_PULSE..OWN_ENERGY].copy_from_slice(&samples[search.pulse - 3..][..8]);
+        sums.own_energy.store_slice(&mut row[OWN_ENERGY..FIRST_SHIFT]);
+        row[FIRST_SHIFT] = f32::from(search.first_shift as u8);
+    }
+    let mut all = [splat(simd, 0.0); ROW];
+    transpose(simd, rows.as_flattened(), &mut all);
+
+    let own_energy = all[OWN_ENERGY] + all[OWN_ENERGY + 1] + all[OWN_ENERGY + 2] + all[OWN_ENERGY + 3];
+    let mut fits = [splat(simd, 0.0); SHIFTS];
+    for (shift, fit) in fits.iter_mut().enumerate() {
+        *fit = all[PRODUCTS + shift] / (all[ENERGIES + shift] * own_energy).max(1e-36).sqrt();
+    }
+    let (mut best, mut around) = (splat(simd, 1.0), [fits[0], fits[1], fits[2]]);
+    for shift in 2..SHIFTS - 1 {
+        let better = fits[shift].simd_gt(around[1]);
+        best = better.select(splat(simd, shift as f32), best);
+        for (n, kept) in around.iter_mut().enumerate() {
+            *kept = better.select(fits[shift - 1 + n], *kept);
+        }
+    }
+    let (offset, fit) = cosine_peak::<S>(around);
+    let (first, last) = (fits[0], fits[SHIFTS - 1]);
+    let rises = indicator(simd, first.max(last).simd_gt(around[1])).copysign(last - first);
+
+    // The height is read below about 2 kHz. Higher up, noise and the edge of the band would set it.
+    let mut smoothed = [splat(simd, 0.0); 3];
+    for (n, value) in smoothed.iter_mut().enumerate() {
+        let near = &all[AROUND_PULSE + n + 1..];
+        *value = (near[0] + near[2]).mul_add(0.25, near[1] * 0.5);
+    }
+    Found {
+        period: all[FIRST_SHIFT] + best + offset,
+        amplitude: cosine_peak::<S>(smoothed).1,
+        fit: fit.min(1.0),
+        rises,
+    }
 }

@@ -8,8 +8,8 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::cycles::Perturbation;
 use super::pauses::{self, Lengths};
+use super::perturbation::Perturbation;
 use super::quality::spread;
 use super::{frame_count, runs_above};
 use crate::dsp::columns::Columns;

@@ -4,6 +4,7 @@ pub mod acoustic;
 pub mod cycles;
 pub mod invariant;
 pub mod pauses;
+pub mod perturbation;
 pub mod quality;
 pub mod segments;
 
@@ -17,8 +18,8 @@ use crate::dsp::runs::runs;
 use crate::dsp::statistics::percentile;
 use crate::frames::{self, column};
 use crate::signal::Signal;
-use cycles::{CycleFinder, Perturbation};
 use pauses::Pauses;
+use perturbation::{Meter, Perturbation};
 use quality::Quality;
 use segments::Rule;
 
@@ -54,9 +55,9 @@ fn summarise<S: Simd>(simd: S, signal: &Signal, table: &Columns, options: Option
     let quality = quality::assess(signal, table, &speech, &segments);
     let (mut acoustic, mut invariant) = (Vec::new(), Vec::new());
     let speech_db = if options.invariant { invariant::speech_level_db(table, &speech) } else { f32::NAN };
-    let mut finder = CycleFinder::default();
+    let mut meter = Meter::default();
     for segment in segments.iter().filter(|_| options.acoustic || options.invariant) {
-        let voice = finder.measure(simd, signal, table.column(column::PITCH_HZ), segment.clone());
+        let voice = meter.measure(simd, signal, table.column(column::PITCH_HZ), segment.clone());
         if options.acoustic {
             acoustic.push(acoustic::describe(simd, table, segment.clone(), &voice));
         }
@@ -72,7 +73,7 @@ fn summarise<S: Simd>(simd: S, signal: &Signal, table: &Columns, options: Option
 /// Jitter and shimmer of a whole recording.
 pub fn perturbation(level: Level, signal: &Signal) -> Perturbation {
     let table = frames::analyse(level, signal);
-    dispatch!(level, simd => CycleFinder::default().measure(simd, signal, table.column(column::PITCH_HZ), 0..table.rows()))
+    dispatch!(level, simd => Meter::default().measure(simd, signal, table.column(column::PITCH_HZ), 0..table.rows()))
 }
 
 fn runs_above(values: &[f32], least: f32, frames: Range<usize>) -> impl Iterator<Item = Range<usize>> {
