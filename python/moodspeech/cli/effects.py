@@ -33,8 +33,9 @@ def command(
     STORE is a store, or a table of your own features. The scheme is aldeneh2019 unless you choose another.
     """
     from moodspeech.report.html import write_report
-    from moodspeech.stats.effects import effects
+    from moodspeech.stats.effects import Effects, effects
 
+    Effects.require_folder(output, [store, assessments])
     result = effects(
         store, assessments, features=features, partitions=partition, female_clinicians=female_clinicians, **sheet
     )

@@ -27,9 +27,10 @@ def command(store: Path, output: Path, sheet: dict[str, Any], **options: Any) ->
     Without --model or --measures, it follows speech share, pause length, pitch and pitch range. Ratings are optional,
     and only drawn beside the result.
     """
-    from moodspeech.learn.monitor import monitor
+    from moodspeech.learn.monitor import Monitoring, monitor
     from moodspeech.report.html import write_report
 
+    Monitoring.require_folder(output, [store, options["assessments"]])
     result = monitor(store, **sheet, **{name: value for name, value in options.items() if value is not None})
     result.write(output)
     write_report(result, output / "report.html")

@@ -1,19 +1,18 @@
 """The result of an evaluation: every table that the command writes and the report draws."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from moodspeech.tables.write import write_result
+from moodspeech.tables.results import Result
 
 # These columns name one experiment, such as hypomanic / assessment / day_of / acoustic / linear_svm.
 KEY = ["task", "train", "test", "features", "classifier"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Evaluation:
+class Evaluation(Result):
     """What `evaluate` found. A table with no rows still has its columns. Intervals are at 95 %."""
 
     summary: pd.DataFrame
@@ -53,10 +52,6 @@ class Evaluation:
     settings: dict[str, Any]
     """protocol, features, classifiers, grids, select, permutations, seed, normalise, approximate, notes (sentences),
     study (labels), store (engine) and versions. JSON-able, with no file paths."""
-
-    def write(self, folder: str | Path) -> None:
-        """Write each table as `<name>.csv`, and `settings.json`."""
-        write_result(self, folder)
 
     def overview(self) -> pd.DataFrame:
         """The columns of `summary` that people read first."""

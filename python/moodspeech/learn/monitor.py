@@ -18,7 +18,7 @@ from moodspeech.study.labels import TASKS, Pair, find_scheme
 from moodspeech.study.losses import NOT_MEASURED, list_losses, summarise_losses, unusable_reasons
 from moodspeech.study.own_features import OWN, FeatureSource, open_features
 from moodspeech.tables.read import TableSource
-from moodspeech.tables.write import write_result
+from moodspeech.tables.results import Result
 
 if TYPE_CHECKING:
     from moodspeech.learn.model_file import Model
@@ -28,7 +28,7 @@ _SERIES = ["participant", "measure", "device"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Monitoring:
+class Monitoring(Result):
     """What `monitor` found. Calls on later days add rows to the first four tables, and change none."""
 
     headline: str
@@ -49,10 +49,6 @@ class Monitoring:
     """Calls that were left out, as in `Study.losses`."""
     settings: dict[str, Any]
     """measures, model (whether scores are among them), warm_up_days, threshold, notes (sentences), store, versions."""
-
-    def write(self, folder: str | os.PathLike[str]) -> None:
-        """Write each table as `<name>.csv`, and `settings.json`."""
-        write_result(self, folder)
 
     def overview(self) -> pd.DataFrame:
         """A row per participant: days with calls, departures, the last date, and each measure's latest status."""

@@ -1,6 +1,5 @@
 """How each feature moves with mood in a study: the mixed-model analysis of Aldeneh 2019."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -18,14 +17,14 @@ from moodspeech.study.own_features import OWN, FeatureSource
 from moodspeech.study.partitions import PARTITIONS
 from moodspeech.study.study import Study, load_study
 from moodspeech.tables.read import TableSource, column_key
-from moodspeech.tables.write import write_result
+from moodspeech.tables.results import Result
 
 _Z_95 = 1.959964
 _QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Effects:
+class Effects(Result):
     """What `effects` found."""
 
     headline: str
@@ -40,10 +39,6 @@ class Effects:
     """Calls and ratings that were left out, as in `Study.losses`."""
     settings: dict[str, Any]
     """features, partitions, female_clinicians, formula, notes (sentences), study, store, versions."""
-
-    def write(self, folder: str | os.PathLike[str]) -> None:
-        """Write each table as `<name>.csv`, and `settings.json`."""
-        write_result(self, folder)
 
     def overview(self) -> pd.DataFrame:
         """Each task's ten smallest p-values, in the columns that people read first."""
