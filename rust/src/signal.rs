@@ -62,13 +62,28 @@ impl<'a> Signal<'a> {
                 for (y, &x) in inside.iter_mut().zip(&pcm[first..]) {
                     *y = f32::from(x) * PCM_SCALE - self.mean;
                 }
+                prefetch(&pcm[first + inside.len()..], inside.len());
             }
             Samples::Float(floats) => {
                 for (y, &x) in inside.iter_mut().zip(&floats[first..]) {
                     *y = x - self.mean;
                 }
+                prefetch(&floats[first + inside.len()..], inside.len());
             }
         }
+    }
+}
+
+/// Asks for the next `count` samples. Reads come in bursts, too short for an x86 processor to see a pattern in them.
+#[inline(always)]
+#[cfg_attr(target_arch = "x86_64", expect(unsafe_code))]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn prefetch<T>(samples: &[T], count: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for line in samples[..count.min(samples.len())].chunks(64 / size_of::<T>()) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: a prefetch only hints, and every x86-64 processor has the instruction.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
     }
 }
 

@@ -17,26 +17,32 @@ pub fn transpose<S: Simd, const HOP: usize>(simd: S, samples: &[f32], out: &mut 
         for (lane, row) in rows[..lanes].iter_mut().enumerate() {
             *row = load(simd, samples, lane * HOP + first);
         }
-        // Interleaving the two halves of a square, log2(lanes) times over, transposes it.
-        rows = interleave_halves::<S>(interleave_halves::<S>(rows));
-        if lanes >= 8 {
-            rows = interleave_halves::<S>(rows);
-        }
-        if lanes >= 16 {
-            rows = interleave_halves::<S>(rows);
-        }
+        let rows = transposed(rows);
         for (lane, &row) in rows[..lanes].iter().enumerate() {
             out[first + lane] = row;
         }
     }
 }
 
+/// Transposes the square at the start of `rows`, by interleaving its two halves log2(lanes) times over.
 #[inline(always)]
-fn interleave_halves<S: Simd>(rows: [Lanes<S>; MAX_LANES]) -> [Lanes<S>; MAX_LANES] {
-    let half = Lanes::<S>::LEN / 2;
+pub fn transposed<S: Simd, V: SimdBase<S>>(rows: [V; MAX_LANES]) -> [V; MAX_LANES] {
+    // Spelled out, since a loop that is not unrolled would keep the square in memory.
+    let mut rows = interleave_halves(interleave_halves(rows));
+    if V::LEN >= 8 {
+        rows = interleave_halves(rows);
+    }
+    if V::LEN >= 16 {
+        rows = interleave_halves(rows);
+    }
+    rows
+}
+
+#[inline(always)]
+fn interleave_halves<S: Simd, V: SimdBase<S>>(rows: [V; MAX_LANES]) -> [V; MAX_LANES] {
     let mut out = rows;
-    for row in 0..half {
-        (out[2 * row], out[2 * row + 1]) = rows[row].interleave(rows[row + half]);
+    for row in 0..V::LEN / 2 {
+        (out[2 * row], out[2 * row + 1]) = rows[row].interleave(rows[row + V::LEN / 2]);
     }
     out
 }

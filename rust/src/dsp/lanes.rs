@@ -1,8 +1,9 @@
 //! Vectors whose lanes hold consecutive frames. Kernels are written once, for any lane count.
 
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, LOG10_2};
+use std::sync::LazyLock;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{Level, prelude::*};
 
 /// The processor's widest vector: 4, 8 or 16 lanes.
 pub type Lanes<S> = <S as Simd>::f32s;
@@ -81,13 +82,22 @@ pub fn sigmoid<S: Simd>(simd: S, logit: Lanes<S>) -> Lanes<S> {
 }
 
 /// Every instruction set that this processor can run, widest first.
-pub fn levels() -> Vec<(&'static str, fearless_simd::Level)> {
-    let best = fearless_simd::Level::new();
+pub fn levels() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
     let mut levels = vec![("native", best)];
     #[cfg(target_arch = "x86_64")]
-    levels.extend(best.as_avx2().map(|avx2| ("avx2", fearless_simd::Level::Avx2(avx2))));
-    levels.push(("baseline", fearless_simd::Level::baseline()));
+    levels.extend(best.as_avx2().map(|avx2| ("avx2", Level::Avx2(avx2))));
+    levels.push(("baseline", Level::baseline()));
     levels
+}
+
+/// The widest, unless the environment variable `MOODSPEECH_SIMD` names another of `levels`.
+pub fn best_level() -> Level {
+    static LEVEL: LazyLock<Level> = LazyLock::new(|| {
+        let wanted = std::env::var("MOODSPEECH_SIMD").unwrap_or_default();
+        levels().into_iter().find(|(name, _)| *name == wanted).map_or_else(Level::new, |(_, level)| level)
+    });
+    *LEVEL
 }
 
 /// Runs a test's body once for each instruction set.

@@ -84,7 +84,9 @@ pub fn walk<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32], searches: &mut 
     for row in searches.last().map_or(0, |last| last.row + 2).. {
         if until_probe <= 0 {
             pair_advantage = (pair_advantage + advantage_of_pairs(simd, samples, pulse, period)) / 2.0;
-            (pulses_per_cycle, until_probe) = (if pair_advantage > LEAST_PAIR_ADVANTAGE { 2 } else { 1 }, PROBE_PULSES);
+            // Once in pairs, stay while they fit better at all: a voice on the margin would flip at every test.
+            let margin = if pulses_per_cycle == 1 { LEAST_PAIR_ADVANTAGE } else { 0.0 };
+            (pulses_per_cycle, until_probe) = (if pair_advantage > margin { 2 } else { 1 }, PROBE_PULSES);
         }
         until_probe -= pulses_per_cycle;
         let length = usize::from(((period * pulses_per_cycle as f32 + 0.5) as u8).min(LONGEST_CYCLE));

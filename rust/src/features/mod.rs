@@ -92,3 +92,41 @@ fn positive(values: &[f32], stretches: &[Range<usize>]) -> Vec<f32> {
 fn frame_count(stretches: &[Range<usize>]) -> usize {
     stretches.iter().map(ExactSizeIterator::len).sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::f32::consts::TAU;
+
+    use super::*;
+    use crate::dsp::lanes::levels;
+    use crate::signal::{RATE_HZ, Samples};
+
+    /// Two bursts of a harmonic voice with vibrato, with a silence between them that the engine skips.
+    fn call() -> Vec<f32> {
+        let sample = |n: usize| {
+            let time_s = n as f32 / RATE_HZ as f32;
+            let cycles = 140.0 * time_s + (TAU * 2.0 * time_s).sin();
+            let voice: f32 = (1..12).map(|k| (TAU * k as f32 * cycles.fract()).sin() / k as f32).sum();
+            let hiss = (n.wrapping_mul(n).wrapping_mul(2_654_435_761) >> 16 & 255) as f32 / 128.0 - 1.0;
+            f32::from(time_s % 7.0 < 3.7) * (0.1 * voice + 0.01 * hiss) + 1e-4 * hiss
+        };
+        (0..85_123).map(sample).collect()
+    }
+
+    #[test]
+    fn every_instruction_set_gives_the_same_features() {
+        let samples = call();
+        let signal = Signal::new(Samples::Float(&samples));
+        let options = Options { rule: Rule::Speech, acoustic: true, invariant: true };
+        let calls: Vec<_> = levels().into_iter().map(|(_, level)| extract(level, &signal, options)).collect();
+        let values = |call: &Call| [call.acoustic.as_flattened(), call.invariant.as_flattened()].concat();
+        assert_eq!(calls[0].speech.len(), 2);
+        assert!(!calls[0].segments.is_empty() && (calls[0].pitch_hz[1] - 140.0).abs() < 2.0);
+        for other in &calls[1..] {
+            assert_eq!((&other.segments, &other.speech), (&calls[0].segments, &calls[0].speech));
+            for (a, b) in values(&calls[0]).into_iter().zip(values(other)) {
+                assert!((a - b).abs() <= 2e-3 * a.abs() + 1e-5 || (a.is_nan() && b.is_nan()), "{a} {b}");
+            }
+        }
+    }
+}

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use fearless_simd::Level;
 use numpy::ndarray::{Array2, arr2};
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::exceptions::PyValueError;
@@ -10,21 +9,12 @@ use pyo3::prelude::*;
 
 use super::SampleArray;
 use crate::dsp::columns::Columns;
-use crate::dsp::lanes::levels;
+use crate::dsp::lanes::best_level;
 use crate::features::segments::{Rule, SHORTEST_FRAMES};
 use crate::features::{self, Options, acoustic, invariant};
 use crate::frames::scorer::Scorer;
 use crate::frames::{self, detector, sample_span, scorer, seconds, spectrum};
 use crate::signal::{RATE_HZ, Signal};
-
-/// The widest instruction set, unless `MOODSPEECH_SIMD` names a narrower one that this processor has.
-fn level() -> Level {
-    static LEVEL: std::sync::LazyLock<Level> = std::sync::LazyLock::new(|| {
-        let wanted = std::env::var("MOODSPEECH_SIMD").unwrap_or_default();
-        levels().into_iter().find(|(name, _)| *name == wanted).map_or_else(Level::new, |(_, level)| level)
-    });
-    *LEVEL
-}
 
 /// A row per column of the table.
 fn by_column(table: &Columns, columns: usize) -> Array2<f32> {
@@ -41,7 +31,9 @@ fn in_seconds(stretches: &[Range<usize>]) -> Array2<f64> {
 #[pyfunction(name = "frames")]
 fn frame_features<'py>(py: Python<'py>, samples: SampleArray<'py>) -> PyResult<Bound<'py, PyArray2<f32>>> {
     let samples = samples.samples()?;
-    Ok(py.detach(|| by_column(&frames::analyse(level(), &Signal::new(samples)), frames::NAMES.len())).into_pyarray(py))
+    Ok(py
+        .detach(|| by_column(&frames::analyse(best_level(), &Signal::new(samples)), frames::NAMES.len()))
+        .into_pyarray(py))
 }
 
 #[derive(IntoPyObject)]
@@ -70,7 +62,7 @@ fn extract<'py>(
 ) -> PyResult<Extracted<'py>> {
     let samples = samples.samples()?;
     let options = Options { rule: if literal { Rule::Literal } else { Rule::Speech }, acoustic, invariant };
-    let call = py.detach(|| features::extract(level(), &Signal::new(samples), options));
+    let call = py.detach(|| features::extract(best_level(), &Signal::new(samples), options));
     let (quality, timing, [low_hz, median_hz, high_hz]) = (call.quality, call.pauses, call.pitch_hz.map(f64::from));
     Ok(Extracted {
         spans_s: in_seconds(&call.segments).into_pyarray(py),
@@ -108,7 +100,7 @@ fn extract<'py>(
 #[pyfunction]
 fn perturbation<'py>(py: Python<'py>, samples: SampleArray<'py>) -> PyResult<(f64, f64, f64, f64, usize)> {
     let samples = samples.samples()?;
-    let voice = py.detach(|| features::perturbation(level(), &Signal::new(samples)));
+    let voice = py.detach(|| features::perturbation(best_level(), &Signal::new(samples)));
     Ok((voice.jitter_abs_s, voice.jitter_rel, voice.shimmer_abs_db, voice.shimmer_rel, voice.cycles))
 }
 
@@ -124,7 +116,7 @@ fn network_inputs<'py>(
         return Err(PyValueError::new_err("the weights do not fit the scorer"));
     }
     let scorer = scorer.map(|weights| Scorer::read(&mut weights.into_iter()));
-    let table = py.detach(|| frames::fitting::network_inputs(level(), &Signal::new(samples), scorer.as_ref()));
+    let table = py.detach(|| frames::fitting::network_inputs(best_level(), &Signal::new(samples), scorer.as_ref()));
     Ok(by_column(&table, table.columns()).into_pyarray(py))
 }
 

@@ -2,11 +2,13 @@
 //!
 //! A recursive filter waits for its own last output, so 16 pieces of the recording are filtered side by side.
 
-use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use fearless_simd::{dispatch, f32x16, prelude::*};
 
 pub use super::butterworth::LANES;
 use super::butterworth::{BandPass, LowPass, Row};
 use super::{ENVELOPE_RATE_HZ, WINDOW};
+use crate::dsp::hops::transposed;
+use crate::dsp::lanes::best_level;
 use crate::signal::{RATE_HZ, Signal};
 
 const DECIMATION: usize = RATE_HZ / ENVELOPE_RATE_HZ;
@@ -29,7 +31,7 @@ impl Envelopes {
     /// Computes `seconds` of envelope in each lane, from that lane's first sample on.
     pub fn compute(&mut self, signal: &Signal, first_samples: [usize; LANES], seconds: usize) {
         self.rows.resize(seconds * RATE_HZ + 2 * MARGIN, Row::default());
-        dispatch!(Level::new(), simd => self.fill_and_filter(simd, signal, first_samples));
+        dispatch!(best_level(), simd => self.fill_and_filter(simd, signal, first_samples));
     }
 
     /// The window of a lane that starts `second` seconds after its first sample.
@@ -47,38 +49,11 @@ impl Envelopes {
             for (square, rows) in tile.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
                 let columns =
                     std::array::from_fn(|lane| f32x16::from_slice(simd, &lanes[lane][square * LANES..][..LANES]));
-                rows.iter_mut().zip(transpose(columns)).for_each(|(Row(row), values)| values.store_slice(row));
+                rows.iter_mut().zip(transposed(columns)).for_each(|(Row(row), values)| values.store_slice(row));
             }
         }
         self.band_pass.filter_both_ways(simd, &mut self.rows);
         self.rows.iter_mut().for_each(|Row(row)| f32x16::from_slice(simd, row).abs().store_slice(row));
         self.low_pass.filter_both_ways(simd, &mut self.rows);
-    }
-}
-
-/// Four perfect shuffles transpose a 16 by 16 square. Left to itself, the compiler gathers single values.
-#[inline(always)]
-fn transpose<S: Simd>(mut square: [f32x16<S>; LANES]) -> [f32x16<S>; LANES] {
-    for _ in 0..LANES.ilog2() {
-        let before = square;
-        for i in 0..LANES / 2 {
-            (square[2 * i], square[2 * i + 1]) = before[i].interleave(before[i + LANES / 2]);
-        }
-    }
-    square
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::dsp::lanes::on_every_level;
-
-    #[test]
-    fn transposing_swaps_rows_and_columns() {
-        let numbered = |row: usize, column: usize| (100 * row + column) as f32;
-        on_every_level!(simd => {
-            let square = transpose(std::array::from_fn(|row| f32x16::from_fn(simd, |column| numbered(row, column))));
-            assert!((0..LANES).all(|row| (0..LANES).all(|column| square[row][column] == numbered(column, row))));
-        });
     }
 }
