@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import soundfile
+from numpy.typing import NDArray
 
 from moodspeech.synth.voice import RATE_HZ, Talk, talk
 from moodspeech.tables.write import write_csv
@@ -106,9 +107,21 @@ def _speak(speaker: _Speaker, arousal: float, duration_s: float, gain_db: float,
         pitch_hz=speaker.pitch_hz * 2 ** (1.2 * shown[0] / 12),
         intonation_st=2.0 * 1.3 ** shown[1],
         syllables_per_s=speaker.syllables_per_s * 1.12 ** shown[2],
-        utterance_s=5.5,
-        pause_s=1.3 * 0.75 ** shown[3],
+        speech_s=_phrases(duration_s, 1.3 * 0.75 ** shown[3], rng),
         level_db=rng.uniform(-34, -30) + gain_db,
         snr_db=rng.uniform(28, 38),
         seed=int(rng.integers(2**32)),
     )
+
+
+def _phrases(duration_s: float, pause_s: float, rng: np.random.Generator) -> NDArray[np.float64]:
+    """Starts and ends, in utterances of three phrases with a breath between them.
+
+    Without the breaths, segments would be all speech and their VAD statistics nearly constant. The odd exception then
+    lies hundreds of SDs out, and decides a linear classifier's score.
+    """
+    gap_and_phrase_s = [[pause_s, 1.8], [0.2, 1.8], [0.2, 1.8]]
+    lengths_s = rng.uniform(0.7, 1.3, (int(duration_s), 3, 2)) * gap_and_phrase_s
+    lengths_s[0, 0, 0] /= 2
+    spans_s = np.minimum(np.cumsum(lengths_s), duration_s - 0.5).reshape(-1, 2)
+    return np.asarray(spans_s[spans_s[:, 1] - spans_s[:, 0] > 0.2])
