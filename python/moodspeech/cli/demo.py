@@ -1,11 +1,12 @@
 """`moodspeech demo`"""
 
+import os
+from itertools import count
 from pathlib import Path
 
 import click
 
 from moodspeech.cli.console import print_table, progress
-from moodspeech.errors import OptionError
 
 SYNTHETIC = "The voices and ratings are synthetic, with a planted effect of mood. They say nothing about real patients."
 
@@ -13,12 +14,15 @@ SYNTHETIC = "The voices and ratings are synthetic, with a planted effect of mood
 @click.command("demo")
 @click.argument("out", type=click.Path(file_okay=False, path_type=Path))
 def command(out: Path) -> None:
-    """Make a synthetic study in the new folder OUT, and analyse it."""
-    if out.exists() and any(out.iterdir()):
-        raise OptionError(
-            f"{out} is not empty, and the demo overwrites nothing. Name a new folder, or delete this one."
-        )
+    """Make a synthetic study in the folder OUT, and analyse it.
+
+    Nothing is overwritten: if OUT is not empty, the study goes into a new folder inside it.
+    """
     click.echo(SYNTHETIC)
+    if out.exists() and any(out.iterdir()):
+        fresh = next(path for number in count(2) if not os.path.lexists(path := out / f"demo-{number}"))
+        click.echo(f"{out} is not empty, so this run goes into {fresh}")
+        out = fresh
 
     from moodspeech.corpus.batch import extract_corpus
     from moodspeech.learn.evaluate import evaluate
