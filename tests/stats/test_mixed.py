@@ -133,3 +133,9 @@ def test_bad_tables_are_explained():
         mood_effects(table.assign(mood="depressed"))
     with pytest.raises(StudyError, match="not numeric"):
         mood_effects(table.assign(y="high"), ["y"])
+
+
+def test_values_too_large_to_square_are_refused():
+    table = pd.DataFrame({"patient": [1, 1, 2, 2], "mood": [0, 1, 0, 1], "x": [1e200, 1, 2, 3]})
+    with pytest.raises(StudyError, match="'x' has values beyond"):
+        mood_effects(table)

@@ -10,12 +10,11 @@ from moodspeech.corpus.store import Store
 from moodspeech.errors import OptionError, StudyError
 from moodspeech.learn.sample import Flags, Floats, Ints
 from moodspeech.speech.names import FEATURE_NAMES
+from moodspeech.stats.values import feature_values
 from moodspeech.study.features import feature_sets
 from moodspeech.study.own_features import OWN
 
 SEGMENT_SETS = ("acoustic", "invariant", OWN)
-# Squares of larger values overflow, and no measurement gives them.
-LARGEST_VALUE = 1e100
 NORMALISATIONS = {
     "none": "",
     "past": "Features were standardised per participant, without labels, from each call and the calls before it.",
@@ -69,22 +68,14 @@ def gather(store: Store, sets: Sequence[str], *, per_call: bool) -> Features:
     if by_segment:
         owners = pd.Index(store.calls["call_id"]).get_indexer(pd.Index(store.segments["call_id"]))
         order = np.argsort(owners, kind="stable")[np.count_nonzero(owners < 0) :]
-        values = _numbers(store.segments[by_segment].iloc[order])
+        values = feature_values(store.segments[by_segment].iloc[order])
         features = Features(tuple(by_segment), values, np.bincount(owners[order], minlength=count))
         if per_call:
             features = Features(features.names, features.call_means().to_numpy(), np.ones(count, dtype=np.intp))
-    values = np.hstack([features.values, _numbers(store.calls[by_call])[features.row_call]])
+    values = np.hstack([features.values, feature_values(store.calls[by_call])[features.row_call]])
     measured = ~np.isnan(values).all(axis=1)
     sizes = np.bincount(features.row_call[measured], minlength=count)
     return Features((*by_segment, *by_call), np.ascontiguousarray(values[measured]), sizes)
-
-
-def _numbers(table: pd.DataFrame) -> Floats:
-    values = table.to_numpy(np.float64, na_value=np.nan)
-    if (huge := (np.abs(values) > LARGEST_VALUE).any(axis=0)).any():
-        name = table.columns[huge.argmax()]
-        raise StudyError(f"The feature {name!r} has values beyond {LARGEST_VALUE:g}. Rescale it, or leave them empty.")
-    return values
 
 
 def normalised(features: Features, calls: pd.DataFrame, mode: str) -> Features:

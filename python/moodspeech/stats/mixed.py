@@ -11,6 +11,7 @@ from scipy.special import chdtrc
 
 from moodspeech.errors import OptionError, StudyError
 from moodspeech.stats.mixed_fit import Codes, Floats, fit_nested
+from moodspeech.stats.values import feature_values
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
@@ -43,10 +44,7 @@ def mood_effects(table: pd.DataFrame, features: str | Sequence[str] | None = Non
     if not table["mood"].dropna().isin([0, 1]).all():
         found = ", ".join(map(repr, table["mood"].dropna().unique().tolist()[:5]))
         raise StudyError(f"The column mood holds {found}. Use 0 for euthymic and 1 for one kind of episode.")
-    try:
-        values = table[features].to_numpy("float64", na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise StudyError(f"A feature is not numeric ({error}). Convert it, or leave it out of `features`.") from error
+    values = feature_values(table[features])
     mood = table["mood"].astype("float64").to_numpy()
     result = pd.DataFrame(mood_tests(values, mood, table["patient"], table.get("clinician"), table.get("patient_sex")))
 
