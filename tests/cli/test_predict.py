@@ -40,7 +40,7 @@ def test_audio_gets_the_stores_score_and_unusable_audio_a_reason():
     Path("broken.wav").write_text("not audio")
     assert run("predict mood.model store -o store.csv").exit_code == 0
     result = run(f"predict mood.model {CALL} silence.wav broken.wav -o audio.csv")
-    assert "Scored 1 of 3 calls" in result.output
+    assert (result.exit_code, "Scored 1 of 3 calls" in result.output) == (3, True)
     stored, fresh = (pd.read_csv(name).set_index("path") for name in ("store.csv", "audio.csv"))
     scored = fresh[["hypomanic_score", "depressed_score", "speech_s"]].dropna()
     pd.testing.assert_frame_equal(scored, stored.loc[scored.index, scored.columns], check_exact=True)

@@ -1,11 +1,13 @@
 """`moodspeech predict`"""
 
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from moodspeech.cli.console import print_table, progress
+from moodspeech.cli.extract import SOME_FAILED
 
 
 @click.command("predict")
@@ -39,3 +41,5 @@ def command(model: Path, inputs: tuple[Path, ...], output: Path | None, **option
     click.echo(f"Scored {scored} of {len(table)} calls; unlike the training data: {unfamiliar}.")
     if output:
         click.echo(f"The scores are in {output}")
+    if (table["status"] == "failed").any():
+        sys.exit(SOME_FAILED)
