@@ -1,3 +1,6 @@
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -5,6 +8,9 @@ import pytest
 from builders.learning import as_table, feature_study
 from click.testing import CliRunner
 from moodspeech.cli.main import main
+
+# A shell starts background jobs, and so these tests, with Ctrl-C ignored.
+MAIN = "import signal, moodspeech.cli.main as m; signal.signal(signal.SIGINT, signal.default_int_handler); m.main()"
 
 
 @pytest.fixture
@@ -34,7 +40,8 @@ def test_aldeneh2019_takes_its_own_labels_unless_told_otherwise(run):
     refused = run(*options)
     assert refused.exit_code == 1
     assert "between thresholds" in refused.output
-    assert run(*options, "--scheme", "karam2014").exit_code == 0
+    result = run(*options, "--scheme", "karam2014")
+    assert (result.exit_code, "equal AUCs" in result.output, "not available" in result.output) == (0, True, False)
     assert pd.read_csv("out/results.csv")[["classifier", "auc"]].to_numpy().tolist() == [["logistic", 1.0]] * 3
 
 
@@ -43,3 +50,17 @@ def test_too_few_participants_get_an_explanation(run):
     result = run()
     assert result.exit_code == 1
     assert "It takes three participants" in result.output
+
+
+def test_ctrl_c_stops_without_a_traceback_or_a_partial_result(tmp_path):
+    store, sheet = feature_study(3, 4, segments=(260, 260), features=2)
+    as_table(store).to_parquet(tmp_path / "own.parquet")
+    sheet.to_csv(tmp_path / "sheet.csv", index=False)
+    line = "evaluate own.parquet --assessments sheet.csv -o out --permutations 100"
+    with subprocess.Popen(
+        [sys.executable, "-c", MAIN, *line.split()], cwd=tmp_path, stderr=subprocess.PIPE, text=True
+    ) as job:
+        assert "will take roughly" in job.stderr.readline()
+        job.send_signal(signal.SIGINT)
+        assert (job.stderr.read(), job.wait()) == ("Stopped. Nothing was written.\n", 130)
+    assert not any((tmp_path / "out").iterdir())

@@ -2,19 +2,25 @@ import math
 
 import numpy as np
 import pytest
-from moodspeech.stats.intervals import auc_interval, t_interval
+from moodspeech.stats.intervals import auc_interval, mean_auc
 from scipy import stats
 
 
 def test_t_interval_matches_scipy():
     aucs = np.array([0.62, 0.65, 0.42, 0.65])
     expected = stats.ttest_1samp(aucs, 0.5).confidence_interval()
-    assert t_interval(aucs.mean(), aucs.std(ddof=1), 4) == pytest.approx(tuple(expected))
+    assert mean_auc(aucs) == pytest.approx((aucs.mean(), aucs.std(ddof=1), *expected, ""))
 
 
-def test_t_interval_stays_within_the_range_of_an_auc_and_needs_two():
-    assert t_interval(0.8, 0.3, 2) == (0, 1)
-    assert all(map(math.isnan, t_interval(0.8, math.nan, 1)))
+def test_t_interval_stays_within_the_range_of_an_auc():
+    assert mean_auc([0.6, 1])[2:4] == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("aucs", "reason"), [([0.8], "one participant"), ([1, 1, 1], "equal AUCs"), ([0.3, 0.1 + 0.2], "equal AUCs")]
+)
+def test_aucs_without_spread_get_a_reason_and_no_interval(aucs, reason):
+    assert mean_auc(aucs)[2:] == pytest.approx((math.nan, math.nan, reason), nan_ok=True)
 
 
 def test_one_case_of_each_class_gives_wilsons_interval():

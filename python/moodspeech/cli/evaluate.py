@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from moodspeech.cli.console import print_table, progress
-from moodspeech.cli.learning_options import CLASSIFIERS, learning_options, notify
+from moodspeech.cli.console import print_table
+from moodspeech.cli.learning_options import CLASSIFIERS, fitting, learning_options, notify
 from moodspeech.cli.sheet_options import sheet_options
 
 
@@ -38,7 +38,7 @@ def command(store: Path, output: Path, assessments: str, sheet: dict[str, Any], 
 
     Evaluation.require_folder(output, [store, assessments])
     output.mkdir(parents=True, exist_ok=True)  # a bad path must fail before hours of fitting
-    with progress("Fitting") as advance:
+    with fitting() as advance:
         result = evaluate(store, assessments, progress=advance, notify=notify, **options, **sheet)
     result.write(output)
     write_report(result, output / "report.html")

@@ -1,9 +1,14 @@
-"""The options that `evaluate` and `train` share."""
+"""The options and the progress that `evaluate` and `train` share."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
+
+from moodspeech.cli.console import progress
+from moodspeech.cli.extract import INTERRUPTED
 
 CLASSIFIERS = click.Choice(["logistic", "rbf_svm", "network"])
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -22,6 +27,17 @@ def learning_options(command: Callable[..., None]) -> Callable[..., None]:
     for name, settings in reversed(_OPTIONS.items()):
         command = click.option(name, **settings)(command)
     return command
+
+
+@contextmanager
+def fitting() -> Iterator[Callable[[int, int], None]]:
+    """A progress bar, under which Ctrl-C ends the process at once."""
+    try:
+        with progress("Fitting") as advance:
+            yield advance
+    except KeyboardInterrupt:
+        notify("Stopped. Nothing was written.")
+        os._exit(INTERRUPTED)  # a plain exit would wait for the fits under way, which can take hours
 
 
 def notify(message: str) -> None:

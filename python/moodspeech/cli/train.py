@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from moodspeech.cli.console import print_table, progress
-from moodspeech.cli.learning_options import CLASSIFIERS, learning_options, notify
+from moodspeech.cli.console import print_table
+from moodspeech.cli.learning_options import CLASSIFIERS, fitting, learning_options, notify
 from moodspeech.cli.sheet_options import sheet_options
 from moodspeech.study.partitions import PARTITIONS
 
@@ -19,6 +19,7 @@ _SHOWN = [
     "auc_mean",
     "ci_low",
     "ci_high",
+    "ci_reason",
 ]
 
 
@@ -38,18 +39,16 @@ def command(store: Path, output: Path, assessments: str, sheet: dict[str, Any], 
 
     STORE is a store, or a table of your own features. The model is cross-validated first, and keeps that result.
     """
-    import pandas as pd
-
     from moodspeech.learn.scorers import Rbf
     from moodspeech.learn.train import train
 
     if output.resolve() in (store.resolve(), Path(assessments).resolve()):
         raise click.UsageError(f"{output} is an input. Give the model another name.")
     output.parent.mkdir(parents=True, exist_ok=True)  # a bad path must fail before hours of fitting
-    with progress("Fitting") as advance:
+    with fitting() as advance:
         model = train(store, assessments, progress=advance, notify=notify, **options, **sheet)
     model.save(output)
-    print_table(pd.DataFrame(model.training)[_SHOWN], "Cross-validated AUC, with its 95 % interval")
+    print_table(model.summary.filter(_SHOWN), "Cross-validated AUC, with its 95 % interval")
     for note in model.settings["notes"]:
         click.echo(note)
     if any(isinstance(fitted.scorer, Rbf) for fitted in model.tasks.values()):

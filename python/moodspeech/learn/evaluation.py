@@ -17,7 +17,7 @@ class Evaluation(Result):
 
     summary: pd.DataFrame
     """A row per experiment, the main one of each task first: KEY, participants, calls, auc_mean, auc_sd,
-    ci_low, ci_high, permutations, null_mean, null_low, null_high, p_value. What cannot be measured is NaN."""
+    ci_low, ci_high, ci_reason (why they are NaN, or ""), permutations, null_mean, null_low, null_high, p_value."""
     results: pd.DataFrame
     """A row per scored participant: KEY, participant, auc, ci_low, ci_high, episode_calls, euthymic_calls,
     episode_weeks, euthymic_weeks, segments, then the chosen kernel, C, gamma, percentile, layers and width."""
@@ -33,7 +33,7 @@ class Evaluation(Result):
     """A row per label shift: KEY, permutation, auc_mean."""
     baselines: pd.DataFrame
     """A row per confound: task, train, test, baseline (duration, level, device, time_of_day, all), participants,
-    auc_mean, auc_sd, ci_low, ci_high."""
+    auc_mean, auc_sd, ci_low, ci_high, ci_reason."""
     selection: pd.DataFrame
     """How often each feature was chosen, most often first: task, features, feature, folds, total_folds."""
     features_by_mood: pd.DataFrame
@@ -55,8 +55,9 @@ class Evaluation(Result):
 
     def overview(self) -> pd.DataFrame:
         """The columns of `summary` that people read first."""
+        unmeasured = ["ci_reason"] if self.summary["ci_low"].hasnans else []
         tested = ["p_value"] if self.settings["permutations"] else []
-        return self.summary[[*KEY, "participants", "auc_mean", "auc_sd", "ci_low", "ci_high", *tested]]
+        return self.summary[[*KEY, "participants", "auc_mean", "auc_sd", "ci_low", "ci_high", *unmeasured, *tested]]
 
     def baseline_overview(self) -> pd.DataFrame:
         """The baselines' mean AUCs, with a column per confound."""

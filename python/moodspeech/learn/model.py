@@ -30,7 +30,7 @@ class Model:
     @property
     def summary(self) -> pd.DataFrame:
         """A row per task: the training counts, the chosen settings and the cross-validated AUC."""
-        return pd.DataFrame(self.training).dropna(axis="columns", how="all")
+        return pd.DataFrame(self.training).replace("", None).dropna(axis="columns", how="all")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as arrays and JSON in one file, for `load_model`."""

@@ -13,11 +13,11 @@ from moodspeech.learn.evaluation import KEY
 from moodspeech.learn.experiment import Experiment, Outcome, Score
 from moodspeech.learn.grids import Candidate
 from moodspeech.learn.nested import Fitted
-from moodspeech.stats.intervals import auc_interval, t_interval
+from moodspeech.stats.intervals import MeanAuc, auc_interval, mean_auc
 from moodspeech.stats.permutations import p_value
 
 _CHOICE = [*Candidate._fields, "percentile"]
-_MEAN = ["auc_mean", "auc_sd", "ci_low", "ci_high"]
+_MEAN = MeanAuc._fields
 _COUNTS = ["episode_calls", "euthymic_calls", "episode_weeks", "euthymic_weeks", "segments"]
 _TRAINING = ["train_participants", "train_calls", "train_episode_calls", "train_segments", "inner_auc"]
 COLUMNS = {
@@ -163,9 +163,8 @@ def _key(experiment: Experiment, test: str) -> dict[str, Any]:
     return dict(zip(KEY, values, strict=True))
 
 
-def _mean(aucs: list[float]) -> dict[str, float]:
-    mean, sd = float(np.mean(aucs)), float(np.std(aucs, ddof=1)) if len(aucs) > 1 else math.nan
-    return {"participants": len(aucs)} | dict(zip(_MEAN, (mean, sd, *t_interval(mean, sd, len(aucs))), strict=True))
+def _mean(aucs: list[float]) -> dict[str, Any]:
+    return {"participants": len(aucs)} | mean_auc(aucs)._asdict()
 
 
 def _against_null(observed: float, null: list[float]) -> dict[str, float]:

@@ -18,6 +18,7 @@ from moodspeech.learn.model import Model
 from moodspeech.learn.nested import NOBODY, Fitted, fit_folds, plan_folds
 from moodspeech.learn.tabulate import Tables, training_record
 from moodspeech.learn.workers import Progress, Workers
+from moodspeech.stats.intervals import MeanAuc
 from moodspeech.study.own_features import FeatureSource
 from moodspeech.tables.read import TableSource
 
@@ -72,9 +73,7 @@ def train(
     if not tasks:
         raise nobody_scored(frames["left_out"])
 
-    validated = frames["summary"][
-        ["task", "train", "features", "classifier", "participants", "auc_mean", "auc_sd", "ci_low", "ci_high"]
-    ]
+    validated = frames["summary"][["task", "train", "features", "classifier", "participants", *MeanAuc._fields]]
     summary = validated.rename(columns={"participants": "scored_participants"})
     summary = summary.join(pd.DataFrame.from_dict(records, orient="index"), on="task", how="inner")
     settings = plan.settings()

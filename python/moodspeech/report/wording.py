@@ -46,8 +46,7 @@ def fixed(value: float, digits: int = 2) -> str:
 
 
 def interval(low: float, high: float) -> str:
-    """One of no width, as when every AUC is 1, would claim certainty."""
-    return f"{fixed(low)} to {fixed(high)}" if low < high else MISSING
+    return MISSING if pd.isna(low) else f"{fixed(low)} to {fixed(high)}"
 
 
 def p_value(value: float) -> str:

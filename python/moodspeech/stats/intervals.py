@@ -1,18 +1,35 @@
 """95 % intervals for AUCs."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
 from scipy import optimize, special
 
 Z = float(special.ndtri(0.975))
 
 
-def t_interval(mean: float, sd: float, count: int) -> tuple[float, float]:
-    """Student's interval for the mean of `count` participants' AUCs, cut to 0 to 1. NaN for fewer than two."""
-    if count < 2:
-        return math.nan, math.nan
-    margin = float(special.stdtrit(count - 1, 0.975)) * sd / math.sqrt(count)
-    return max(mean - margin, 0.0), min(mean + margin, 1.0)
+class MeanAuc(NamedTuple):
+    auc_mean: float
+    auc_sd: float
+    ci_low: float = math.nan
+    ci_high: float = math.nan
+    ci_reason: str = ""
+    """Why there is no interval."""
+
+
+def mean_auc(aucs: Sequence[float]) -> MeanAuc:
+    """The mean of participants' AUCs, with Student's interval cut to 0 to 1."""
+    mean = float(np.mean(aucs))
+    if len(aucs) < 2:
+        return MeanAuc(mean, math.nan, ci_reason="one participant")
+    # A few calls give few possible AUCs, so equal ones are luck, and no sign of certainty.
+    if math.isclose(min(aucs), max(aucs)):
+        return MeanAuc(mean, 0.0, ci_reason="equal AUCs")
+    sd = float(np.std(aucs, ddof=1))
+    margin = float(special.stdtrit(len(aucs) - 1, 0.975)) * sd / math.sqrt(len(aucs))
+    return MeanAuc(mean, sd, max(mean - margin, 0.0), min(mean + margin, 1.0))
 
 
 def auc_interval(auc: float, positives: int, negatives: int) -> tuple[float, float]:
