@@ -14,7 +14,7 @@ from moodspeech.learn.experiment import Experiment, Task
 from moodspeech.learn.features import NORMALISATIONS, SEGMENT_SETS, Features, choose_sets, gather, normalised
 from moodspeech.learn.grids import NYSTROEM_LANDMARKS
 from moodspeech.study.labels import TASKS
-from moodspeech.study.own_features import FeatureSource, open_features
+from moodspeech.study.own_features import OWN, FeatureSource, open_features
 from moodspeech.study.study import Study, load_study
 from moodspeech.tables.read import TableSource
 
@@ -63,7 +63,8 @@ class Design:
         notes = [NORMALISATIONS[method.normalise]]
         if method.approximate:
             notes.append(f"The RBF kernel was approximated by Nyström's method, with {NYSTROEM_LANDMARKS} landmarks.")
-        if absent := [name for name in DEFAULT_SETS[method.protocol] if name not in self.sets and not method.features]:
+        absent = [name for name in DEFAULT_SETS[method.protocol] if name not in self.sets]
+        if absent and not method.features and OWN not in self.sets:
             notes.append(f"The protocol's {' and '.join(absent)} features were not available.")
         return {
             "protocol": method.protocol,

@@ -110,12 +110,12 @@ class Experiment:
 
     def why_impossible(self, test: str) -> str | None:
         """Why nobody at all can be scored on `test`, if the cause is plain."""
+        if not self.task.episode.any():
+            return f"The study has no {self.task.name} calls."
         for partition in (test, self.train):
             if not self.task.calls["partition"].isin(partition.split("+")).any():
                 remedy = " Mark them with the kind assessment in the manifest." if partition == "assessment" else ""
                 return f"The study has no {partition} calls.{remedy}"
-        if not self.task.episode.any():
-            return f"The study has no {self.task.name} calls."
         return None
 
     def why_unscored(self, test: str, who: int) -> str:
