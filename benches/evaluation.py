@@ -1,7 +1,8 @@
 """`ms.evaluate` on one core beside plain scikit-learn, on random features of the papers' sizes.
 
 python benches/evaluation.py linear      6 participants, 8,000 segments, beside nested GridSearchCV
-python benches/evaluation.py rbf         the same with the RBF kernel, and the estimate of its cost
+python benches/evaluation.py rbf         the same with the RBF kernel, and the estimate of its cost; about 4 minutes
+python benches/evaluation.py rbf --part  in half the time, with `evaluate` too timed in part
 python benches/evaluation.py large       linear on 50 participants and 200,000 segments: memory, and time per fold
 python benches/evaluation.py aldeneh     47 patients, 658 calls, 90 features, beside a plain loop
 
@@ -58,11 +59,16 @@ def timed(function):
     return time.process_time() - start, result
 
 
-def karam(kernel):
+def karam(kernel, part=False):
     store, sheet = feature_study(6, 26, segments=(30, 72), features=["acoustic"], effect=0.7, missing=0.001)
     rows = plain.labelled_rows(store, sheet)
-    evaluate = ms.evaluate
-    ours_s, _ = timed(lambda: evaluate(store, sheet, kernel=kernel, jobs=1, notify=print))
+    evaluate = ms.evaluate  # imported before the clock starts
+    if part:
+        experiment = design(store, sheet, Method("karam2014", None, kernel, None, False, None), {}).experiments[0]
+        ours_s, how = 3 * some_folds(experiment, 1, Workers(1))[0], "from 5 of its 15 sweeps of the grid"
+    else:
+        ours_s, _ = timed(lambda: evaluate(store, sheet, kernel=kernel, jobs=1, notify=print))
+        how = "whole and with its baselines"
 
     train = rows[rows["participant"] != "P00"]
     splits = list(LeaveOneGroupOut().split(train, groups=train["participant"]))[: 5 if kernel == "linear" else 1]
@@ -73,7 +79,7 @@ def karam(kernel):
     part_s, _ = timed(lambda: search.fit(train, train["episode"]))
     done, whole = len(search.cv_results_["params"]) * len(splits), 6 * 5 * 9 * len(plain.KARAM_GRIDS[kernel])
     plain_s = part_s * whole / done
-    print(f"{kernel}, {len(rows)} segments: evaluate {ours_s:.1f} s, whole and with its baselines")
+    print(f"{kernel}, {len(rows)} segments: evaluate {ours_s:.1f} s, {how}")
     print(f"GridSearchCV {plain_s:.0f} s, from {done} of its {whole} fits: {plain_s / ours_s:.1f} times as long")
 
 
@@ -118,8 +124,12 @@ def aldeneh():
 
 
 if __name__ == "__main__":
-    benches = {"linear": lambda: karam("linear"), "rbf": lambda: karam("rbf"), "large": large, "aldeneh": aldeneh}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("bench", choices=benches)
+    parser.add_argument("bench", choices=["linear", "rbf", "large", "aldeneh"])
+    parser.add_argument("--part", action="store_true", help="for linear and rbf")
+    arguments = parser.parse_args()
     with threadpool_limits(1):
-        benches[parser.parse_args().bench]()
+        if arguments.bench in ("linear", "rbf"):
+            karam(arguments.bench, arguments.part)
+        else:
+            {"large": large, "aldeneh": aldeneh}[arguments.bench]()
