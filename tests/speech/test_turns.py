@@ -5,8 +5,9 @@ import soundfile
 import soxr
 from builders import landline
 from moodspeech.errors import AudioError, OptionError
+from moodspeech.speech.clocks import require_one_clock
 from moodspeech.speech.dialogue import DIALOGUE_NAMES, EXTRA_NAMES
-from moodspeech.speech.turns import interview_features
+from moodspeech.speech.turns import Turns, interview_features
 from moodspeech.synth.interview import interview
 from moodspeech.synth.voice import talk
 from scipy import signal
@@ -161,3 +162,29 @@ def test_a_manifest_row_uses_the_surest_source(folder):
 def test_a_manifest_row_with_a_dead_side_is_reported(folder):
     with pytest.raises(AudioError, match=r"quiet\.wav.*the clinician never speaks"):
         interview_features(folder / "patient.wav", clinician_path=folder / "quiet.wav")
+
+
+@pytest.mark.parametrize(
+    ("clinician", "cause"),
+    [
+        (np.roll(CALL.clinician, 3 * 8000), "speak at once"),
+        (np.roll(CALL.clinician + 0.1 * CALL.patient, 3 * 8000), "speak at once"),
+        (CALL.clinician[20 * 8000 :], "after the other has ended"),
+    ],
+    ids=["late", "late with cross-talk", "shorter"],
+)
+def test_separate_recordings_that_are_out_of_step_are_refused(clinician, cause):
+    with pytest.raises(AudioError, match=f"the patient array and the clinician array: .*{cause}.*Trim them"):
+        ms.turns(patient=CALL.patient, clinician=clinician, sample_rate=8000)
+
+
+def test_a_small_lead_shows_in_the_lengths():
+    patient_s = np.array([[0.0, 4.8]]) + 10 * np.arange(20)[:, None]
+    require_one_clock(Turns(patient_s, patient_s + 5, "separate"), 200, 201)
+    with pytest.raises(AudioError, match=r"lengths differ by 1\.0 s"):
+        require_one_clock(Turns(patient_s, patient_s + 6, "separate"), 200, 201)
+
+
+def test_a_recorder_that_was_left_on_is_in_step():
+    found = ms.turns(patient=CALL.patient, clinician=np.r_[CALL.clinician, QUIET], sample_rate=8000)
+    assert_close(found, PATIENT, CLINICIAN)

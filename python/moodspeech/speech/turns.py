@@ -2,12 +2,14 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeAlias
 
 from moodspeech.audio.channels import parse_channel
-from moodspeech.audio.load import Audio, Channel, Source, load, load_channels
+from moodspeech.audio.load import Channel, Source, load, load_channels
 from moodspeech.errors import AudioError, OptionError
+from moodspeech.speech.clocks import require_one_clock
 from moodspeech.speech.conversation import Turns
 from moodspeech.speech.detection import mixed_turns, separate_turns
 from moodspeech.speech.dialogue import dialogue_features
@@ -32,7 +34,7 @@ def turns(
     """Find when the patient and the clinician speak. There are four ways to call it:
 
     - `patient` and `mixed`: the patient alone, and both speakers on another recorder. They are aligned first.
-    - `patient` and `clinician`: a recording each, started at the same moment. Cross-talk is rejected.
+    - `patient` and `clinician`: a recording each, started together, or else refused. Cross-talk is rejected.
     - `patient` and `channel`: two channels, of which `channel` is the patient's.
     - `given`: an RTTM, TextGrid, CSV or Excel file, or a DataFrame of `start_s`, `end_s` and `speaker`. If its
       speakers have other names, `speakers` gives the patient's and the clinician's.
@@ -100,20 +102,25 @@ def _from_audio(
         place = parse_channel(channel)
         channels = load_channels(patient, sample_rate) if place in (0, 1) else ()
         if len(channels) == 2 and isinstance(place, int):
-            names = f"{_name(patient, 'patient')}, channels 1 and 2"
-            return _detect(channels[place], channels[1 - place], names, is_mixed=False)
+            with _naming(f"{_name(patient, 'patient')}, channels 1 and 2"):
+                return separate_turns(channels[place], channels[1 - place])
         if other is None:
             return None
     patient_rate, other_rate = (None if _is_path(source) else sample_rate for source in (patient, other))
     # A landline recorder may keep each speaker on a channel of their own.
     audios = load(patient, patient_rate, channel), load(other, other_rate, None if mixed is None else "mix")
-    names = f"{_name(patient, 'patient')} and {_name(other, 'clinician' if mixed is None else 'mixed')}"
-    return _detect(*audios, names, is_mixed=mixed is not None)
+    with _naming(f"{_name(patient, 'patient')} and {_name(other, 'clinician' if mixed is None else 'mixed')}"):
+        if mixed is not None:
+            return mixed_turns(*audios)
+        found = separate_turns(*audios)
+        require_one_clock(found, audios[0].duration_s, audios[1].duration_s)
+        return found
 
 
-def _detect(patient: Audio, other: Audio, names: str, *, is_mixed: bool) -> Turns:
+@contextmanager
+def _naming(names: str) -> Iterator[None]:
     try:
-        return mixed_turns(patient, other) if is_mixed else separate_turns(patient, other)
+        yield
     except AudioError as error:
         raise AudioError(f"{names}: {error}") from None
 
