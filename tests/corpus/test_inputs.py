@@ -179,3 +179,10 @@ def test_any_pattern_gives_parts_of_the_path_or_an_option_error(before, time, af
         return
     assert details.get("participant", "") in "".join(path)
     assert details.get("time", datetime.min).tzinfo is None
+
+
+def test_a_manifest_may_head_its_ids_as_a_sheet_does(tmp_path):
+    assert manifest_rows(tmp_path, "File,Patient ID,Date\na.wav,007,2024-03-04\n")[0].details == {
+        "participant": "007",
+        "time": datetime(2024, 3, 4),
+    }

@@ -66,3 +66,13 @@ def test_call_features_come_from_calls_or_segments():
     np.testing.assert_array_equal(call_features(store, "x, duration_s"), [[0.5, 60], [np.nan, 60], [2.5, 60]])
     with pytest.raises(OptionError, match="no features called 'rhythm'"):
         call_features(store, ["rhythm"])
+
+
+def test_columns_that_give_the_mood_away_are_no_features(tmp_path):
+    path = tmp_path / "features.csv"
+    path.write_text(
+        "participant,time,f0,sparse,typed,PHQ-9,is_depressed,mood_label,y\n"
+        'a,2024-03-04,1.5e2,,"1,5",12,1,1,1\na,2024-03-05,-.5,2,3,4,0,0,0\n'
+    )
+    features = open_features(path).segments.iloc[:, 3:]
+    assert features.fillna(-1).to_dict("list") == {"f0": [150, -0.5], "sparse": [-1, 2], "typed": [1.5, 3]}

@@ -1,4 +1,4 @@
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -98,3 +98,25 @@ def test_zones_move_only_times_that_carry_an_offset():
     assert parse_dates(column("2024-03-05T00:00Z"), "x", zones="America/Detroit") == [date(2024, 3, 5)]
     with pytest.raises(OptionError, match="'Mars' is not a time zone"):
         parse_times(cells, "x", zones="Mars")
+
+
+def test_utc_among_other_offsets_is_not_taken_for_local_time():
+    with pytest.raises(TableError, match=r"row 3.*in UTC"):
+        parse_times(column("2024-03-04T21:00-05:00", "2024-03-05T02:00Z"), "x")
+    london = parse_times(column("2024-03-30T23:30Z", "2024-03-31T23:30+01:00"), "x")
+    assert london == [datetime(2024, 3, 30, 23, 30), datetime(2024, 3, 31, 23, 30)]
+
+
+def test_the_local_date_follows_daylight_saving():
+    cells = column("2024-03-10T04:30Z", "2024-03-11T04:30Z", "2024-11-03T04:30Z", "2024-11-04T04:30Z")
+    days = parse_dates(cells, "x", zones="America/Detroit")
+    assert days == [date(2024, 3, 9), date(2024, 3, 11), date(2024, 11, 3), date(2024, 11, 3)]
+
+
+def test_dates_that_a_spreadsheet_half_converted_are_refused():
+    mondays = [date(2024, 1, 1) + timedelta(weeks=week) for week in range(12)]
+    cells = [f"{day:%d/%m/%Y}" if day.day > 12 else f"{day:%Y-%d-%m}" for day in mondays]
+    with pytest.raises(TableError, match=r"row 3.*2024-08-01 may have day and month swapped"):
+        parse_dates(column(*cells), "x")
+    two_habits = [f"{day:%d/%m/%Y}" if day.month > 1 else str(day) for day in mondays]
+    assert parse_dates(column(*two_habits), "x") == mondays

@@ -1,7 +1,6 @@
 """A table with a row per recording."""
 
 import os
-import re
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
@@ -11,10 +10,14 @@ from moodspeech.audio.channels import channel_name
 from moodspeech.corpus.columns import DETAILS, SIDE_PATHS, carried_name
 from moodspeech.errors import OptionError, TableError
 from moodspeech.tables.dates import parse_times
-from moodspeech.tables.read import BLANKS, Table, TableSource, read_table, shorten
+from moodspeech.tables.read import BLANKS, PARTICIPANT_HEADINGS, Table, TableSource, read_table, shorten
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
-_HEADINGS = {"path": ("path", "file", "filename"), "time": ("time", "datetime", "timestamp")}
+_HEADINGS = {
+    "path": ("path", "file", "filename"),
+    "participant": PARTICIPANT_HEADINGS,
+    "time": ("time", "datetime", "timestamp"),
+}
 _KINDS = ("assessment", "personal")
 
 
@@ -25,7 +28,7 @@ def read_manifest(
     remedy = "A manifest has the columns path, participant and time."
     table = read_table(source, ["path"], optional=(*DETAILS, "date"), names=_HEADINGS, remedy=remedy)
     if "date" in table.columns:
-        _join_date_and_clock(table.columns)
+        table.columns.setdefault("time", [""] * len(table.rows))
     if not table.rows:
         raise TableError(f"{table.name} lists no recordings. Add a row for each.")
     folder = str((Path(source).parent if isinstance(source, str | os.PathLike) else Path()).resolve())
@@ -34,7 +37,7 @@ def read_manifest(
         if name in DETAILS or name == "path":
             blanks = ("",) if name in ("participant", "clinician") else BLANKS  # NA may be someone's initials
             columns[name] = [None if cell.lower() in blanks else cell for cell in cells]
-        else:
+        elif name != "date":
             columns[carried_name(name)] = [cell or None for cell in cells]
 
     if timezone:
@@ -55,14 +58,6 @@ def read_manifest(
     if None in paths:
         raise table.error(table.rows[paths.index(None)], "path", "it is empty. Name the recording, or delete the row.")
     return [(path, {name: cells[index] for name, cells in columns.items()}) for index, path in enumerate(paths)]
-
-
-def _join_date_and_clock(columns: dict[str, list[str]]) -> None:
-    """Call logs often give the day in one column and the time of day in another."""
-    clocks = columns.get("time", [""] * len(columns["date"]))
-    if all(not clock or re.match(r"\d{1,2}:\d\d", clock) for clock in clocks):
-        days = (day.removesuffix(" 00:00:00") for day in columns.pop("date"))
-        columns["time"] = [day and f"{day} {clock}".strip() for day, clock in zip(days, clocks, strict=True)]
 
 
 def clean_kind(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -13,7 +12,16 @@ from moodspeech.speech.annotations import Stretch, parse_rttm, parse_textgrid, t
 from moodspeech.speech.conversation import Turns
 from moodspeech.speech.intervals import Intervals, lengths_s, merge
 from moodspeech.tables.numbers import parse_numbers
-from moodspeech.tables.read import BLANKS, TableSource, decode_text, read_table, shorten
+from moodspeech.tables.read import (
+    BLANKS,
+    WORKBOOK_SIGNATURES,
+    TableSource,
+    decode_text,
+    name_key,
+    read_bytes,
+    read_table,
+    shorten,
+)
 
 _PATIENT_NAMES = ("patient", "participant", "client", "subject", "interviewee")
 _CLINICIAN_NAMES = ("clinician", "doctor", "interviewer", "therapist", "rater")
@@ -36,11 +44,11 @@ def read_turns(source: TableSource, speakers: Sequence[str] | None = None, ids: 
     """
     roles = [set(_PATIENT_NAMES), set(_CLINICIAN_NAMES)]
     if speakers is not None:
-        roles = [] if isinstance(speakers, str) else [{_key(speaker)} for speaker in speakers]
+        roles = [] if isinstance(speakers, str) else [{name_key(str(speaker))} for speaker in speakers]
         if len(roles) != 2 or roles[0] == roles[1]:
             raise OptionError(f"speakers={speakers!r} must name two speakers: the patient, then the clinician.")
     for names, speaker_id in zip(roles, ids, strict=False):
-        names.update([_key(speaker_id)] if speaker_id else [])
+        names.update([name_key(speaker_id)] if speaker_id else [])
 
     name, text, suffix = "the table", "", ""
     if isinstance(source, str | os.PathLike):
@@ -56,20 +64,11 @@ def read_turns(source: TableSource, speakers: Sequence[str] | None = None, ids: 
     return Turns(patient, clinician, "given")
 
 
-def _key(label: object) -> str:
-    return unicodedata.normalize("NFKC", str(label)).strip().casefold()
-
-
 def _read_text(path: Path) -> str:
-    """The file's text, or "" for a workbook or any other binary file."""
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise TableError(f"{path}: {error.strerror}. Give the path of an RTTM, TextGrid, CSV or Excel file.") from error
-    try:
-        return "\n".join(decode_text(str(path), data).splitlines())
-    except TableError:
-        return ""
+    """The file's text, or "" for a workbook or for Praat's binary format."""
+    data = read_bytes(path, "an RTTM, TextGrid, CSV or Excel file")
+    is_binary = data.startswith((*WORKBOOK_SIGNATURES, b"ooBinaryFile"))
+    return "" if is_binary else "\n".join(decode_text(str(path), data).splitlines())
 
 
 def _table_stretches(source: TableSource) -> list[Stretch]:
@@ -82,7 +81,7 @@ def _table_stretches(source: TableSource) -> list[Stretch]:
     )
     stretches = list(zip(starts_s, ends_s, table.columns["speaker"], strict=True))
     for row, (start_s, end_s, speaker) in zip(table.rows, stretches, strict=True):
-        filled = {"start_s": start_s == start_s, "end_s": end_s == end_s, "speaker": _key(speaker) not in BLANKS}
+        filled = {"start_s": start_s == start_s, "end_s": end_s == end_s, "speaker": name_key(speaker) not in BLANKS}
         for column in (column for column in filled if not filled[column]):
             raise table.error(row, column, "the value is missing. Fill it in, or delete the row.")
         if problem := time_problem(start_s, end_s):
@@ -93,7 +92,7 @@ def _table_stretches(source: TableSource) -> list[Stretch]:
 def _by_label(stretches: list[Stretch]) -> dict[str, list[Stretch]]:
     speech: dict[str, list[Stretch]] = {}
     for stretch in stretches:
-        speech.setdefault(_key(stretch[2]), []).append(stretch)
+        speech.setdefault(name_key(stretch[2]), []).append(stretch)
     return speech
 
 
@@ -101,7 +100,9 @@ def _textgrid_speech(tiers: dict[str, list[Stretch]], roles: list[set[str]]) -> 
     """A tier per speaker or, failing that, one tier whose labels are the speakers."""
     speech: dict[str, list[Stretch]] = {}
     for tier, stretches in tiers.items():
-        speech.setdefault(_key(tier), []).extend(each for each in stretches if _key(each[2]) not in _PAUSE_LABELS)
+        speech.setdefault(name_key(tier), []).extend(
+            each for each in stretches if name_key(each[2]) not in _PAUSE_LABELS
+        )
     if not any(names & speech.keys() for names in roles):
         # A transcript may hold the words "patient" and "doctor" too, but among many others.
         for labelled in map(_by_label, speech.values()):

@@ -8,11 +8,11 @@ from moodspeech.errors import TableError
 from moodspeech.study.ids import match_ids
 from moodspeech.tables.dates import parse_dates
 from moodspeech.tables.numbers import parse_numbers
-from moodspeech.tables.read import Table, TableSource, read_table, shorten
+from moodspeech.tables.read import PARTICIPANT_HEADINGS, Table, TableSource, read_table, shorten
 
 HIGHEST_SCORE = {"hamd": 52, "ymrs": 60}
 HEADINGS = {
-    "participant": ("participant", "participant_id", "patient", "patient_id", "subject", "subject_id", "record_id"),
+    "participant": (*PARTICIPANT_HEADINGS, "record_id"),
     "date": ("date", "assessment_date", "visit_date", "rating_date"),
     "hamd": ("hamd", "hamd_total", "hamd_score", "hamd17", "hamd17_total", "hdrs", "hdrs17", "hrsd"),
     "ymrs": ("ymrs", "ymrs_total", "ymrs_score"),

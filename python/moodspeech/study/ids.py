@@ -1,16 +1,17 @@
 """One person, typed in several ways. Left as two, they could be trained on and tested at once."""
 
-import unicodedata
 from collections import defaultdict
 
 import pandas as pd
+
+from moodspeech.tables.read import name_key
 
 
 def unify_spelling(names: "pd.Series[str]") -> "pd.Series[str]":
     """Names that differ only in letter case or spacing, all spelled as the first of them."""
     names = names.astype("str")
     first: dict[str, str] = {}
-    return names.map({name: first.setdefault(_fold(name), name) for name in names.dropna().unique()}).astype("str")
+    return names.map({name: first.setdefault(name_key(name), name) for name in names.dropna().unique()}).astype("str")
 
 
 def match_ids(ids: "pd.Series[str]", known_ids: set[str]) -> "pd.Series[str]":
@@ -28,10 +29,6 @@ def match_ids(ids: "pd.Series[str]", known_ids: set[str]) -> "pd.Series[str]":
     return ids.map(spellings).astype("str")
 
 
-def _fold(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
 def _without_zeros(name: str) -> str:
-    number = _fold(name).removesuffix(".0")
-    return f"0{number.lstrip('0')}" if number.isdecimal() else _fold(name)
+    number = name_key(name).removesuffix(".0")
+    return f"0{number.lstrip('0')}" if number.isdecimal() else name_key(name)

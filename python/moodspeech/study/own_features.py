@@ -13,14 +13,14 @@ from moodspeech.corpus.store import Store, read_store
 from moodspeech.errors import TableError
 from moodspeech.study.ids import unify_spelling
 from moodspeech.tables.dates import parse_times
-from moodspeech.tables.numbers import parse_numbers
-from moodspeech.tables.read import BLANKS, Table, TableSource, column_key, read_table, shorten
+from moodspeech.tables.numbers import parse_numbers, plain_numbers
+from moodspeech.tables.read import BLANKS, PARTICIPANT_HEADINGS, Table, TableSource, column_key, read_table, shorten
 
 FeatureSource: TypeAlias = Store | TableSource
 
 OWN = "own"
 _HEADINGS = {
-    "participant": ("participant", "participant_id", "patient", "subject"),
+    "participant": PARTICIPANT_HEADINGS,
     "time": ("time", "datetime", "date"),
     "call_id": ("call_id", "call", "path", "file"),
     "sex": ("sex", "patient_sex", "gender"),
@@ -30,7 +30,8 @@ _CALL_TEXT = ("kind", "timezone", "sex", "device", "clinician", "clinician_sex")
 _DESCRIBING = {column_key(name) for name in (*_CALL_TEXT, *(name for names in _HEADINGS.values() for name in names))}
 # Scores would give the label away, and the rest tell when or for how long, not how, someone spoke.
 _NEVER_FEATURES = re.compile(
-    r".*(hamd|hdrs|hrsd|ymrs).*|mood|label|target|starts?|ends?|durations?|week|day|id|index|segment(id)?|unnamed\d+"
+    r".*(hamd|hdrs|hrsd|ymrs|madrs|phq|qids|asrm|depress|manic|mania|euthym|mood|label|diagnos).*|target|class|y"
+    r"|starts?|ends?|durations?|(study)?(week|day)|id|index|segment(id)?|unnamed\d+"
 )
 
 
@@ -74,13 +75,16 @@ def _read(source: TableSource) -> tuple[Table, pd.DataFrame]:
     )
     table = Table(name, table.rows, table.columns)
     for column in filter(_is_feature, table.columns):
-        if _mostly_numbers(table.cells[column]):
+        if (values := plain_numbers(table.columns[column])) is not None:
+            features[column] = values
+        elif _mostly_numbers(table.cells[column]):
             features[column] = parse_numbers(table, column, missing=("inf", "-inf")).to_numpy()
     if not features or not table.rows:
         raise TableError(f"{name} holds no features. Give it a row per segment or call, and numeric columns.")
     if any(len(values) != len(table.rows) for values in features.values()):
         raise TableError(f"{name} has rows with features but no participant or time. Fill them in, or drop them.")
-    return table, pd.DataFrame(features, table.cells.index).replace([np.inf, -np.inf], np.nan)
+    described = {column: cells for column, cells in table.columns.items() if column not in features}
+    return Table(name, table.rows, described), pd.DataFrame(features, table.rows).replace([np.inf, -np.inf], np.nan)
 
 
 def _is_feature(column: str) -> bool:

@@ -18,6 +18,7 @@ _THREE_NUMBERS = re.compile(r"(?:[^\W\d]+\.?,? )?(\d{1,2})([./-]) ?(\d{1,2})\2 ?
 _CLOCK = re.compile(r"\d\d?:\d\d")
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(\d{1,2})(?::?(\d\d))?", re.IGNORECASE)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_ROWS_THAT_SHOW_A_HABIT = 4
 _YEARS = range(1950, 2250)  # wide enough for dates that were shifted for privacy
 
 
@@ -85,7 +86,24 @@ def _moments(table: Table, column: str, order: str | None) -> dict[int, datetime
             remedy = "Write it as 2024-03-31, or delete the row if it holds no data."
             raise table.error(row, column, f"{shorten(text)} is not a date{how}. {remedy}")
         moments[row] = moment
+    _refuse_half_converted(table, column, moments, set(numeric))
     return moments
+
+
+def _refuse_half_converted(table: Table, column: str, moments: dict[int, datetime], typed_rows: set[int]) -> None:
+    """A spreadsheet set to the other order turns 03/04/2024 into the wrong date, and leaves 13/04/2024 as text."""
+    converted = [row for row in moments if row not in typed_rows]
+    if min(len(converted), len(typed_rows)) >= _ROWS_THAT_SHOW_A_HABIT and all(
+        (moment.day > 12) == (row in typed_rows) for row, moment in moments.items()
+    ):
+        row = next((row for row in converted if moments[row].day != moments[row].month), None)
+        if row is not None:
+            raise table.error(
+                row,
+                column,
+                f"{moments[row]:%Y-%m-%d} may have day and month swapped: a spreadsheet seems to have converted only "
+                "the dates up to the 12th. Check them against the source, and write all dates as 2024-03-31.",
+            )
 
 
 def _date(match: re.Match[str], order: str) -> date | None:
@@ -149,7 +167,9 @@ def _local(table: Table, column: str, moments: dict[int, datetime], zones: Zones
     if isinstance(zones, str) and zones:
         find_zone(zones)  # a wrong option is no fault of a row
     names = [zones or ""] * len(table.rows) if zones is None or isinstance(zones, str) else zones
-    only_utc = not any(moment.utcoffset() for moment in moments.values())
+    # No offset is local time only in a zone such as London's, which the column then shows by its summer time.
+    offsets = {moment.utcoffset() for moment in moments.values()} - {None}
+    zero_is_local = offsets == {timedelta(0), timedelta(hours=1)}
     local = []
     for row, text, name in zip(table.rows, table.columns[column], names, strict=True):
         moment = moments.get(row)
@@ -158,7 +178,7 @@ def _local(table: Table, column: str, moments: dict[int, datetime], zones: Zones
         except OptionError as error:
             raise table.error(row, "timezone", str(error)) from error
         if moment and moment.tzinfo:
-            if zone is None and only_utc:
+            if zone is None and not (moment.utcoffset() or zero_is_local):
                 remedy = "Add a timezone column or pass --timezone, with a name such as America/Detroit or UTC."
                 raise table.error(row, column, f"{shorten(text)} is in UTC, so its local date is unknown. {remedy}")
             moment = (moment.astimezone(zone) if zone else moment).replace(tzinfo=None)

@@ -1,16 +1,29 @@
 """Numbers as people type them."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from moodspeech.tables.read import BLANKS, Table, shorten
 
+_ONLY_PLAIN_SIGNS = re.compile(r"[0-9.eE+-]*")
 _THOUSANDS_GAP = "([0-9])[ '\u2019]([0-9]{3})"
 _PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
 _POINT_STYLE = r"[+-]?(?:[0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.[0-9]*)?(?:e[+-]?[0-9]+)?"
 _COMMA_STYLE = r"[+-]?(?:[0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]*)?(?:e[+-]?[0-9]+)?"
+
+
+def plain_numbers(cells: list[str]) -> NDArray[np.float64] | None:
+    """A column that a program wrote, many times faster than `parse_numbers`; None if it needs that, or is empty."""
+    if not any(cells) or not _ONLY_PLAIN_SIGNS.fullmatch("".join(cells)):
+        return None
+    try:
+        return np.array([float(cell or "nan") for cell in cells])
+    except ValueError:
+        return None
 
 
 def parse_numbers(

@@ -25,6 +25,7 @@ Row: TypeAlias = tuple[int, list[str]]
 Names: TypeAlias = Mapping[str, Sequence[str]]
 
 BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", ".", "-", "\u2013", "\u2014")
+PARTICIPANT_HEADINGS = ("participant", "participant_id", "patient", "patient_id", "subject", "subject_id")
 HEADER_SEARCH_ROWS = 100
 SEPARATORS = ",;\t|"
 # An open guess mistakes a short Western sheet for Baltic or Chinese, which changes the ids in it.
@@ -75,7 +76,7 @@ def read_table(
             raise TableError(f"A {type(source).__name__} is not a table. Pass a path or a DataFrame.")
         name, parts = "the table", {"": _frame_rows(source)}
     else:
-        name, data = os.fspath(source), _read_bytes(Path(source))
+        name, data = os.fspath(source), read_bytes(Path(source), "a CSV or Excel file")
         if data.startswith(WORKBOOK_SIGNATURES):
             parts = _workbook_rows(name, data, worksheet)
         else:
@@ -110,16 +111,22 @@ def column_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading).casefold()) or heading
 
 
+def name_key(name: str) -> str:
+    """What is left of a person's or a device's name without case and spacing: "P01" and "p01" are one person."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
 def shorten(text: str, length: int = 60) -> str:
     """A user's text, quoted and cut to fit a message."""
     return repr(text if len(text) <= length else text[:length] + "...")
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, what: str) -> bytes:
+    """A file's content. `what` says what it should be, for the message."""
     try:
         return path.read_bytes()
     except OSError as error:
-        raise TableError(f"{path}: {error.strerror}. Give the path of a CSV or Excel file.") from error
+        raise TableError(f"{path}: {error.strerror}. Give the path of {what}.") from error
 
 
 def _text(value: object) -> str:
@@ -167,7 +174,9 @@ def _csv_rows(name: str, data: bytes, wanted: Names) -> list[Row]:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
         try:
             for number, row in enumerate(reader, 1):
-                yield number, [_text(value) for value in row]
+                # `_text` on every cell would take most of the time for a table of features.
+                is_plain = (joined := "".join(row)).isascii() and "'" not in joined
+                yield number, list(map(str.strip if is_plain else _text, row))
         except csv.Error as error:
             if strict:
                 problem = f"a quotation mark is unclosed or misplaced, or a cell is too long ({error})"
@@ -221,5 +230,6 @@ def _table(name: str, rows: list[Row], found: dict[str, list[int]]) -> Table:
             )
         row.extend([""] * (width - len(row)))
     ordered = sorted(columns.items(), key=lambda item: item[1])
-    cells = {column: [row[place] for _, row in body] for column, place in ordered}
+    grid = list(zip(*(row for _, row in body), strict=False)) or [()] * width
+    cells = {column: list(grid[place]) for column, place in ordered}
     return Table(name, [number for number, _ in body], cells)
