@@ -74,3 +74,10 @@ def test_an_export_replaces_only_an_earlier_export(tmp_path, store):
     ):
         with pytest.raises(OptionError, match=message):
             ms.export(store, output)
+
+
+def test_an_id_typed_in_two_ways_gets_one_pseudonym(tmp_path):
+    manifest = write_corpus(tmp_path, 2)
+    edit_manifest(manifest, lambda table: table.assign(participant=["P01", "p01"]))
+    calls = ms.export(ms.extract_corpus(manifest, tmp_path / "store").path, table="calls", share=True)
+    assert (calls["participant"].nunique(), calls["study_day"].tolist()) == (1, [0, 1])

@@ -10,6 +10,7 @@ import pandas as pd
 from moodspeech.corpus.columns import DETAILS, OWN_COLUMNS
 from moodspeech.corpus.store import Store
 from moodspeech.errors import OptionError
+from moodspeech.tables.read import name_key
 
 _PSEUDONYM_PREFIXES = {"call_id": "c", "duplicate_of": "c", "participant": "p", "clinician": "k", "device": "d"}
 _MIN_KEY_BYTES = 16
@@ -30,11 +31,11 @@ def for_sharing(store: Store, key: bytes) -> Store:
     """Keep measurements, `kind` and `sex`; replace ids; count days from each participant's first call."""
     free_text = {"path", "reason", *DETAILS} - {"kind", "sex", *_PSEUDONYM_PREFIXES}
     calls = store.calls[[name for name in store.calls.columns if name in OWN_COLUMNS - free_text]].copy()
+    for name, prefix in _PSEUDONYM_PREFIXES.items():
+        calls[name] = _pseudonyms(calls[name], prefix, key)
     days = store.calls["time"].dt.normalize()
     first_days = days.groupby(calls["participant"]).transform("min")
     calls.insert(2, "study_day", (days - first_days).dt.days.astype("Int64"))
-    for name, prefix in _PSEUDONYM_PREFIXES.items():
-        calls[name] = _pseudonyms(calls[name], prefix, key)
     segments = store.segments.assign(call_id=_pseudonyms(store.segments["call_id"], "c", key))
     # The store's order is that of the paths, which would give the ids away.
     return Store(
@@ -43,8 +44,9 @@ def for_sharing(store: Store, key: bytes) -> Store:
 
 
 def _pseudonyms(ids: "pd.Series[str]", prefix: str, key: bytes) -> "pd.Series[str]":
+    # Under two pseudonyms, nobody could tell any more that P01 and p01 are one person.
     names = {
-        text: prefix + hmac.digest(key, f"{prefix}:{text}".encode(), "sha256").hex()[:16]
+        text: prefix + hmac.digest(key, f"{prefix}:{name_key(text)}".encode(), "sha256").hex()[:16]
         for text in ids.dropna().unique()
     }
     return ids.map(names).astype("str")
