@@ -213,3 +213,16 @@ def test_a_name_that_is_not_utf8(tmp_path):
         pytest.skip("this file system takes only UTF-8 names")
     assert ms.extract_corpus(tmp_path / "in", tmp_path / "store").calls["status"].tolist() == ["ok"]
     assert ms.extract_corpus(tmp_path / "in", tmp_path / "store").unchanged == 1
+
+
+def test_naming_a_channel_for_the_stereo_calls_keeps_the_mono_ones(tmp_path):
+    write(tmp_path / "audio/mono.wav", call_samples(0))
+    write(tmp_path / "audio/stereo.wav", np.column_stack([np.roll(call_samples(0), 20000), call_samples(1)[:-1]]))
+    before = ms.extract_corpus(tmp_path / "audio", tmp_path / "store", features="acoustic,dialogue")
+    assert before.calls["status"].tolist() == ["ok", "failed"]
+    after = ms.extract_corpus(tmp_path / "audio", tmp_path / "store", channel=2)
+    assert after.calls["status"].tolist() == ["ok", "ok"]
+    assert after.calls["flags"][0] == "mono"
+    assert after.segments[: len(before.segments)].equals(before.segments)
+    listed = pd.DataFrame({"path": [tmp_path / "audio/mono.wav"], "channel": [2]})
+    assert "no channel 2" in ms.extract_corpus(listed, tmp_path / "other").failures[0]

@@ -14,8 +14,9 @@ from moodspeech.audio.stream import RATE_HZ, Stream
 from moodspeech.audio.track import Audio, Track
 from moodspeech.errors import AudioError
 
-__all__ = ["RATE_HZ", "Audio", "Channel", "Source", "load", "load_channels"]
+__all__ = ["MONO", "RATE_HZ", "Audio", "Channel", "Source", "load", "load_any", "load_channels"]
 
+MONO = "mono"
 Source: TypeAlias = str | os.PathLike[str] | NDArray[Any] | Audio
 
 
@@ -37,6 +38,20 @@ def load(source: Source, sample_rate: float | None = None, channel: Channel = No
             return found
         choice = found
     return _read(source, sample_rate, partial(_chosen, choices=[choice]))[0]
+
+
+def load_any(source: Source, channel: Channel) -> Audio:
+    """As `load`, but a mono recording is read whichever channel is named, and flagged if that was not the first."""
+    choice = parse_channel(channel)
+    if choice is None or choice in (0, "mix"):
+        return load(source, channel=channel)
+
+    def consume(stream: Stream) -> Audio:
+        if stream.channels == 1:
+            stream.flags.add(MONO)
+        return _chosen(stream, [0 if stream.channels == 1 else choice])[0]
+
+    return _read(source, None, consume)
 
 
 def load_channels(source: Source, sample_rate: float | None = None) -> tuple[Audio, ...]:

@@ -1,5 +1,6 @@
 """`moodspeech extract`: recordings to a feature store."""
 
+import logging
 import os
 import signal
 import sys
@@ -52,8 +53,11 @@ def command(inputs: tuple[str, ...], store: str, **options: Any) -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from moodspeech.corpus.batch import extract_corpus
 
-    # Job schedulers send SIGTERM at the time limit.
-    former_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if options["scheduler"]:
+        logging.disable()  # Dask logs pages of tracebacks about a lost connection, which our error says in a line
+
+    # Job schedulers send SIGTERM at the time limit, and a shell starts a background job with SIGINT ignored.
+    former = {number: signal.signal(number, signal.default_int_handler) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         with progress("Extracting") as advance:
             result = extract_corpus(inputs, store, progress=advance, **options)
@@ -61,7 +65,8 @@ def command(inputs: tuple[str, ...], store: str, **options: Any) -> None:
         click.echo("Stopped. Finished calls are kept: run the same command to go on.", err=True)
         os._exit(INTERRUPTED)  # a plain exit would wait for the threads to finish their files
     finally:
-        signal.signal(signal.SIGTERM, former_handler)
+        for number, handler in former.items():
+            signal.signal(number, handler)
     _print_summary(result, time.monotonic() - started_s)
     if result.failures:
         sys.exit(SOME_FAILED)

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -125,19 +125,20 @@ def extract_corpus(
             journal.add(Outcome(row))
             result.edited += 1
         if plan.to_extract:
-            with executors.cluster(scheduler) if scheduler else executors.threads(jobs) as executor:
-                _extract(executor, plan, folder.settings, journal, result, progress or (lambda done, total: None))
+            with executors.workers(jobs, scheduler) as workers:
+                _extract(workers, plan, folder.settings, journal, result, progress or (lambda done, total: None))
         for row in plan.removals_of_unlisted() if prune else ():
             journal.add(Outcome(row))
             result.removed += 1
     finally:
         journal.save()
+        del items, plan  # so that folding can reuse their memory
         folder.fold()
     with folder.reading():
         calls = folder.calls()
     result.duplicates = len(calls) - calls["duplicate_of"].null_count
-    labels = zip(calls["participant"].to_pylist(), calls["time"].to_pylist(), strict=True)
-    result.unlabelled = sum(None in label for label in labels)
+    if calls["participant"].null_count or calls["time"].null_count:
+        result.unlabelled = len(calls) - len(calls.select(["participant", "time"]).drop_null())
     return result
 
 
@@ -150,7 +151,7 @@ def _parse_shard(shard: str | None) -> tuple[int, int]:
 
 
 def _extract(
-    executor: Executor,
+    workers: executors.Workers,
     plan: Plan,
     settings: Settings,
     journal: Journal,
@@ -158,7 +159,7 @@ def _extract(
     progress: Callable[[int, int], None],
 ) -> None:
     progress(0, len(plan.to_extract))
-    for done, outcome in enumerate(_outcomes(executor, plan, settings, journal.save_if_due), 1):
+    for done, outcome in enumerate(_outcomes(workers, plan, settings, journal.save_if_due), 1):
         removal = plan.removal_of_former_path(outcome.row)
         journal.add(outcome)
         if removal:
@@ -167,7 +168,9 @@ def _extract(
         progress(done, len(plan.to_extract))
 
 
-def _outcomes(executor: Executor, plan: Plan, settings: Settings, idle: Callable[[], None]) -> Iterator[Outcome]:
+def _outcomes(
+    workers: executors.Workers, plan: Plan, settings: Settings, idle: Callable[[], None]
+) -> Iterator[Outcome]:
     """Each call's outcome as it finishes."""
     finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
     pending: dict[Future[Outcome], Row] = {}
@@ -178,6 +181,7 @@ def _outcomes(executor: Executor, plan: Plan, settings: Settings, idle: Callable
                 future = finished.get(timeout=_POLL_S)
             except Empty:
                 idle()
+                workers.check()
             else:
                 return _outcome(future, pending.pop(future))
 
@@ -186,7 +190,7 @@ def _outcomes(executor: Executor, plan: Plan, settings: Settings, idle: Callable
         if item.problem:
             yield failure(row, item.problem)
             continue
-        future = executor.submit(extract_row, row, settings)
+        future = workers.executor.submit(extract_row, row, settings, item.channel_is_default)
         pending[future] = row
         future.add_done_callback(finished.put)
         while len(pending) >= _MAX_PENDING or not finished.empty():

@@ -15,7 +15,6 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 
 import pyarrow as pa
@@ -85,7 +84,8 @@ class StoreFolder:
         with _writing(self.path), _locked(self.path, "a+b", fcntl.LOCK_EX):
             if entries := self._entries():
                 calls, touched_parts = self._merge(entries)
-                self._drop_replaced_segments(calls, touched_parts)
+                if touched_parts:
+                    self._drop_replaced_segments(calls, touched_parts)
                 (self.path / "segments").mkdir(exist_ok=True)
                 for entry in entries:
                     if (segments := entry.with_suffix(".segments")).exists():
@@ -111,15 +111,25 @@ class StoreFolder:
 
     def _merge(self, entries: list[Path]) -> tuple[pa.Table, set[str]]:
         """The winning rows by path, and the parts that hold segments of the losing ones."""
-        tables = [self._folded_calls(), *map(read_parquet, entries)]
-        rows = pa.concat_tables(tables, promote_options="default")
-        ids, parts, statuses, paths = (rows[name].to_pylist() for name in ("call_id", "part", "status", "path"))
-        winners = {ids[index]: index for index in sorted(range(len(ids)), key=parts.__getitem__)}
-        touched = {part for call_id, part in zip(ids, parts, strict=True) if part != parts[winners[call_id]]}
-        kept = sorted((i for i in winners.values() if statuses[i] != REMOVED), key=lambda i: (paths[i], ids[i]))
+        import pyarrow.compute as pc  # late: a run with nothing new never needs it
+
+        newest_first = [*map(read_parquet, reversed(entries)), self._folded_calls()]
+        rows = pa.concat_tables(newest_first, promote_options="default")
+        del newest_first
+        order = pc.sort_indices(rows, [("part", "descending")])  # stable: an edit beats the row whose part it keeps
+        ids, parts = rows["call_id"].take(order), rows["part"].take(order)
+        winners = pc.index_in(ids, ids)
+        touched = set(parts.filter(pc.not_equal(parts, parts.take(winners))).unique().to_pylist())
+        kept = order.take(winners.unique())
+        kept = kept.filter(pc.invert(pc.is_in(rows["status"], to_array([REMOVED], pa.string()))).take(kept))
+        keys = rows.select(["path", "call_id"]).take(kept)
+        kept = kept.take(pc.sort_indices(keys, [("path", "ascending"), ("call_id", "ascending")]))
+
         own = calls_schema(self.settings.features).names
-        calls = take(rows.select(own + sorted(set(rows.column_names) - set(own))), kept)
-        return _flag_duplicates(calls), touched
+        columns = {}
+        for name in own + sorted(set(rows.column_names) - set(own)):  # one at a time, or the table is in memory twice
+            columns[name], rows = rows[name].take(kept), rows.drop_columns(name)
+        return _flag_duplicates(pa.table(columns)), touched
 
     def _drop_replaced_segments(self, calls: pa.Table, parts: set[str]) -> None:
         for part, call_ids in calls_by_part(calls, parts).items():
@@ -166,14 +176,14 @@ def read_parquet(path: Path, remedy: str = "Delete it, and run `moodspeech extra
 
 def _flag_duplicates(calls: pa.Table) -> pa.Table:
     """Point each copy of some audio at the earliest labelled call that has it."""
-    names = ("call_id", "audio_digest", "time", "participant")
-    ids, digests, times, participants = (calls[name].to_pylist() for name in names)
-    order = sorted(range(len(ids)), key=lambda i: (participants[i] is None, times[i] or datetime.max))
-    originals: dict[str, str] = {}
-    for index in order:
-        originals.setdefault(digests[index], ids[index])
-    copies = [originals[d] if d and originals[d] != call_id else None for call_id, d in zip(ids, digests, strict=True)]
-    return calls.set_column(calls.column_names.index("duplicate_of"), "duplicate_of", to_array(copies, pa.string()))
+    import pyarrow.compute as pc
+
+    keys = pa.table({"unlabelled": calls["participant"].is_null(), "time": calls["time"]})
+    order = pc.sort_indices(keys, [("unlabelled", "ascending"), ("time", "ascending")])
+    digests, ids = calls["audio_digest"], calls["call_id"]
+    originals = ids.take(order).take(pc.index_in(digests, digests.take(order), skip_nulls=True))
+    copies = pc.if_else(pc.equal(originals, ids), pa.nulls(len(ids), pa.string()), originals)
+    return calls.set_column(calls.column_names.index("duplicate_of"), "duplicate_of", copies)
 
 
 def _write(table: pa.Table, path: Path) -> None:

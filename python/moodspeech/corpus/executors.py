@@ -1,11 +1,18 @@
 """Threads on this machine or workers on a cluster, behind one interface."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from moodspeech.errors import OptionError
+
+
+class Workers(NamedTuple):
+    executor: Executor
+    check: Callable[[], None]
+    """Raises if no more results can come. Call it while waiting for them."""
 
 
 def usable_cores() -> int:
@@ -24,8 +31,18 @@ def threads(jobs: int | None) -> Iterator[Executor]:
 
 
 @contextmanager
-def cluster(address: str) -> Iterator[Executor]:
-    """The workers of a running Dask scheduler."""
+def workers(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
+    """A Dask scheduler's workers if its address is given, or else threads."""
+    if scheduler:
+        with _cluster(scheduler) as cluster:
+            yield cluster
+    else:
+        with threads(jobs) as pool:
+            yield Workers(pool, lambda: None)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Workers]:
     try:
         from distributed.client import Client, ClosedClientError
     except ImportError:
@@ -36,9 +53,15 @@ def cluster(address: str) -> Iterator[Executor]:
         raise OptionError(
             f"No Dask scheduler answers at {address} ({error}). Give the address that `dask scheduler` printed."
         ) from None
+
+    def check() -> None:
+        # Dask never settles a future whose result it was fetching when the scheduler died.
+        if client.status != "running":
+            raise CancelledError
+
     with client:
         try:
-            yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+            yield Workers(client.get_executor(pure=False), check)  # type: ignore[no-untyped-call]
         except (CancelledError, ClosedClientError):
             raise OptionError(
                 f"The Dask scheduler at {address} was lost. Finished calls are kept: start it, and run this again."

@@ -27,7 +27,7 @@ _AUDIO_START = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Input:
     """A recording, and what the user said about it."""
 
@@ -36,6 +36,8 @@ class Input:
     details: dict[str, Any]
     """Only the columns that were given: the others keep what the store has."""
     problem: str = ""
+    channel_is_default: bool = False
+    """Whether its channel is the one named for all inputs, which is not meant for a mono file."""
 
 
 def gather(
@@ -82,7 +84,7 @@ def gather(
         raise OptionError(inputs[0].problem)
     for item in inputs:
         if default_channel and not item.details.get("channel"):
-            item.details["channel"] = default_channel
+            item.details["channel"], item.channel_is_default = default_channel, True
     return inputs, ignored
 
 

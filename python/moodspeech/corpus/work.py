@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from moodspeech.audio.load import Audio, load
+from moodspeech.audio.load import MONO, Audio, load, load_any
 from moodspeech.corpus.columns import SEGMENT_SETS, SIDE_PATHS, Row
 from moodspeech.corpus.plan import NO_DIALOGUE
 from moodspeech.corpus.settings import Settings
@@ -28,7 +28,7 @@ def failure(row: Row, reason: str) -> Outcome:
     return Outcome(row | {"status": "failed", "reason": reason, "flags": "", "segment_count": 0})
 
 
-def extract_row(row: Row, settings: Settings) -> Outcome:
+def extract_row(row: Row, settings: Settings, channel_is_default: bool) -> Outcome:
     """Complete a row of the calls table. Bad input makes a failed row, not an exception."""
     if settings.engine_version != ENGINE_VERSION:
         raise StoreError(
@@ -36,16 +36,16 @@ def extract_row(row: Row, settings: Settings) -> Outcome:
             "Install the same moodspeech on every machine."
         )
     try:
-        outcome = _one_side(row, settings)
+        audio = (load_any if channel_is_default else load)(row["path"], channel=row.get("channel"))
+        outcome = _one_side(audio, row, settings)
     except MoodspeechError as error:
         return failure(row, str(error))
     if "dialogue" in settings.features:
-        outcome.row.update(_dialogue(outcome.row))
+        outcome.row.update(_dialogue(outcome.row | {"channel": None} if MONO in audio.flags else outcome.row))
     return outcome
 
 
-def _one_side(row: Row, settings: Settings) -> Outcome:
-    audio = load(row["path"], channel=row.get("channel"))
+def _one_side(audio: Audio, row: Row, settings: Settings) -> Outcome:
     features = [name for name in settings.features if name != "dialogue"]
     call = extract(audio, features=features, segmentation=cast("Segmentation", settings.segmentation))
     found: Row = {
