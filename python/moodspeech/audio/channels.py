@@ -71,10 +71,13 @@ class Survey:
         # A level needs only a sample of the samples, and all of them would cost more than the engine does.
         probes = windows[:, :: max(windows.shape[1] // _PROBES_PER_WINDOW - 1, 1)].transpose(0, 2, 1)
         with np.errstate(all="ignore"):  # a channel that is not taken may hold anything
-            power = np.nan_to_num(probes.astype(np.float32, order="C").var(axis=2), posinf=0).astype(np.float64)
+            centred = probes.astype(np.float32, order="C")
+            centred -= centred.mean(axis=2, keepdims=True)
+            power = np.einsum("wcp,wcp->wc", centred, centred).astype(np.float64) / centred.shape[2]
+        power[~np.isfinite(power)] = 0
         self._powers.append(power)
         total = power.sum(axis=1)
-        if count:
+        if count and (len(self._excerpts) < _MAX_EXCERPTS or total.max() > self._excerpts[-1][0]):
             self._excerpts.append((total.max(), windows[total.argmax()].copy()))
             self._excerpts = sorted(self._excerpts, key=lambda excerpt: -excerpt[0])[:_MAX_EXCERPTS]
 

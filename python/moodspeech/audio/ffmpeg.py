@@ -114,10 +114,11 @@ class _Timeline:
     def _frames(self) -> Iterator[tuple[float, av.AudioFrame]]:
         packets = bad_packets = 0
         origin = None
+        decode, tick_s = self.codec.decode, self.tick_s
         for packet in self.container.demux(self.track):
             packets += 1
             try:
-                frames = self.codec.decode(packet)
+                frames = decode(packet)
             except av.FFmpegError:
                 bad_packets += 1
                 self.flags.add("damaged")
@@ -126,7 +127,7 @@ class _Timeline:
                 pts = frame.pts or 0
                 if origin is None:  # a decoder's own delay is no gap
                     origin = self.origin if bad_packets else pts
-                yield (pts - origin) * self.tick_s, frame
+                yield (pts - origin) * tick_s, frame
         if 4 * bad_packets > packets:
             raise AudioError(f"{bad_packets} of its {packets} packets are damaged. Copy it from the recorder again.")
 
