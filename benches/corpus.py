@@ -4,7 +4,8 @@ python benches/corpus.py startup SPEECH    --help and one 67 s call, against imp
 python benches/corpus.py long SPEECH       memory for an hour at 48 kHz stereo; ten hours against one
 python benches/corpus.py jobs SPEECH       1,000 calls on one and two jobs, a bare loop, and a rerun
 python benches/corpus.py many SPEECH       memory and time from 10 to 20,000 calls
-python benches/corpus.py paper SPEECH      3,588 calls (221 h, 13 GB) on two jobs, beside one openSMILE core
+python benches/corpus.py paper SPEECH      a third of the paper's corpus on two jobs, beside one openSMILE core;
+                                           all of it (221 h, 13 GB) with --calls 3588
 
 SPEECH is a folder of WAV or FLAC files. Inputs are made in TMPDIR, and read from the page cache if they fit.
 """
@@ -88,9 +89,9 @@ def bare_loop_s(paths):
 def jobs(work, speech, calls):
     lengths_s = paper_lengths_s(calls or 1000)
     manifest = write_calls(work / "calls", speech, lengths_s)
-    one_s, two_s = (extract(manifest, work / "store", "--jobs", count, repeats=3)[0] for count in (1, 2))
+    one_s, two_s = (extract(manifest, work / "store", "--jobs", count, repeats=2)[0] for count in (1, 2))
     rerun_s = min(run(MOODSPEECH, "extract", manifest, "-o", work / "store") for _ in range(3))[0]
-    bare_s = min(bare_loop_s(manifest.parent.glob("*.wav")) for _ in range(3))
+    bare_s = min(bare_loop_s(manifest.parent.glob("*.wav")) for _ in range(2))
     print(f"{len(lengths_s)} calls, {lengths_s.sum() / 3600:.0f} h; start-up is included except in the bare loop")
     print(f"bare ms.extract loop: {bare_s:.2f} s")
     print(f"one job: {one_s:.2f} s, {bare_s / one_s:.0%} of the loop's speed")
@@ -100,7 +101,7 @@ def jobs(work, speech, calls):
 
 def many(work, speech, calls):
     for count in (10, 200, 2000, calls or 20_000):
-        manifest = write_calls(work / f"calls{count}", speech, [15] * count)
+        manifest = write_calls(work / f"calls{count}", speech, [15] * count, distinct=500)
         wall_s, peak_mib = extract(manifest, work / "store", "--jobs", 2)
         rerun_s, _ = run(MOODSPEECH, "extract", manifest, "-o", work / "store")
         export_s, _ = run(MOODSPEECH, "export", work / "store", "-o", work / "out.parquet")
@@ -112,7 +113,7 @@ def many(work, speech, calls):
 def paper(work, speech, calls):
     from peers import opensmile_frames
 
-    lengths_s = paper_lengths_s(calls or 3588)
+    lengths_s = paper_lengths_s(calls or 3588 // 3)
     manifest = write_calls(work / "calls", speech, lengths_s)
     wall_s, peak_mib = extract(manifest, work / "store", "--jobs", 2, repeats=2)
     sample = [

@@ -22,7 +22,7 @@ import soxr
 from moodspeech.audio.load import load
 from recordings import RATE_HZ, excerpt, read_speech
 
-DURATION_S = 222
+DURATION_S = 120
 RATES_HZ = (8000, 16000, 44100, 48000)
 # File name, encoding, rates, channels.
 CASES = [
@@ -36,6 +36,7 @@ CASES = [
     ("a.ogg", "VORBIS", (16000,), 1),
     ("a.ogg", "OPUS", (16000,), 1),
     ("a.m4a", "aac", RATES_HZ, 1),
+    ("a.m4a", "aac", (44100,), 2),
     ("a.webm", "libopus", (48000,), 1),
     *([("a.amr", "amr-nb", (8000,), 1)] if shutil.which("sox") else []),
 ]
@@ -51,7 +52,7 @@ def write(path, encoding, samples, rate_hz, channels):
         subprocess.run(command, input=samples.tobytes(), check=True)
     else:
         with av.open(path, "w") as output:
-            track = output.add_stream(encoding, rate=rate_hz, layout="mono")
+            track = output.add_stream(encoding, rate=rate_hz, layout="mono" if channels == 1 else "stereo")
             frame = av.AudioFrame.from_ndarray(samples[None], format="s16", layout="mono")
             frame.sample_rate, frame.pts = rate_hz, 0
             output.mux([*track.encode(frame), *track.encode(None)])
@@ -67,9 +68,14 @@ def decode_only(path, encoding):
                 packet.decode()
 
 
+def resample_only(samples, rate_hz):
+    if rate_hz != RATE_HZ:
+        soxr.resample(samples, rate_hz, RATE_HZ)
+
+
 def best_ms(*jobs):
     """Each job's least CPU time. They take turns, so that a slow spell of the machine hits all alike."""
-    times = np.empty((7, len(jobs)))
+    times = np.empty((5, len(jobs)))
     for round_, place in np.ndindex(times.shape):
         start = time.process_time()
         jobs[place]()
@@ -79,23 +85,24 @@ def best_ms(*jobs):
 
 def main(folder, work):
     speech = excerpt(read_speech(folder), DURATION_S)
-    print(f"Milliseconds for a {DURATION_S} s call. 'Rest' is the total's share beyond the three parts.")
+    print(f"Milliseconds for a {DURATION_S} s call. 'Rest' is what the total adds to the three parts, as their share.")
     print("| Format | Rate | Decoder | Resampler | Engine | Total | Rest | Times real time |\n" + "|---" * 8 + "|")
     for name, encoding, rates_hz, channels in CASES:
         for rate_hz in rates_hz:
             samples, path = soxr.resample(speech, RATE_HZ, rate_hz), str(work / name)
             write(path, encoding, samples, rate_hz, channels)
-            resample = partial(soxr.resample, samples.astype(np.float32), rate_hz, RATE_HZ)
+            # What the decoder gives: the resampler must first turn int16 into floats.
+            decoded = samples if encoding == "PCM_16" else samples.astype(np.float32)
             decoder, resampler, engine, total = best_ms(
                 partial(decode_only, path, encoding),
-                resample if rate_hz != RATE_HZ else lambda: None,
+                partial(resample_only, decoded, rate_hz),
                 partial(ms.extract, load(path)),
                 partial(ms.extract, path),
             )
             label = f"{name[2:]} {encoding.lower()}{' stereo' * (channels == 2)}"
             print(
                 f"| {label} | {rate_hz} | {decoder:.1f} | {resampler:.1f} | {engine:.1f} | {total:.1f} "
-                f"| {1 - (decoder + resampler + engine) / total:.0%} | {1000 * DURATION_S / total:.0f} |"
+                f"| {total / (decoder + resampler + engine) - 1:.0%} | {1000 * DURATION_S / total:.0f} |"
             )
 
 

@@ -36,14 +36,17 @@ def paper_lengths_s(count):
     return np.random.default_rng(0).permutation(lengths_s * 222 / lengths_s.mean())
 
 
-def write_calls(folder, speech, lengths_s):
-    """A WAV file per length, and their manifest."""
+def write_calls(folder, speech, lengths_s, distinct=None):
+    """A WAV file per length, and their manifest. Files after the first `distinct` are links to those, to save disk."""
     folder.mkdir(parents=True)
     starts = np.random.default_rng(1).integers(len(speech), size=len(lengths_s))
     with (folder / "calls.csv").open("w", newline="") as file:
         manifest = csv.writer(file)
         manifest.writerow(["path", "participant", "time"])
         for number, (length_s, start) in enumerate(zip(lengths_s, starts, strict=True)):
-            soundfile.write(folder / f"{number}.wav", excerpt(speech, length_s, start), RATE_HZ)
+            if distinct and number >= distinct:
+                (folder / f"{number}.wav").hardlink_to(folder / f"{number % distinct}.wav")
+            else:
+                soundfile.write(folder / f"{number}.wav", excerpt(speech, length_s, start), RATE_HZ)
             manifest.writerow([f"{number}.wav", f"P{number % 6}", f"2024-01-{number % 28 + 1:02d}T12:00"])
     return folder / "calls.csv"
