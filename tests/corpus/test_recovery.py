@@ -109,7 +109,7 @@ def test_shards_do_each_call_once(tmp_path, manifest):
     assert len(pd.concat(done)) == pd.concat(done).nunique() == CALLS
 
 
-def test_a_dask_cluster_that_loses_a_worker(tmp_path):
+def test_a_dask_cluster_that_loses_a_worker_and_then_its_scheduler(tmp_path):
     manifest = write_corpus(tmp_path, 60)
     (tmp_path / "turns.csv").write_text("start_s,end_s,speaker\n0,6,patient\n7,9,clinician\n")
     edit_manifest(manifest, lambda table: table.assign(turns_path="turns.csv"))
@@ -132,7 +132,7 @@ def test_a_dask_cluster_that_loses_a_worker(tmp_path):
             stack.callback(process.kill)
             return process
 
-        start("scheduler", "--port", "0")
+        scheduler = start("scheduler", "--port", "0")
         workers = [start("worker", "--no-nanny", "--nthreads", "1") for _ in range(2)]
         from distributed import Client
 
@@ -148,6 +148,14 @@ def test_a_dask_cluster_that_loses_a_worker(tmp_path):
             manifest, tmp_path / "store", features=features, scheduler=address, progress=kill_one
         )
         assert workers[0].wait(10) == -9
+
+        def kill_scheduler(done, total):
+            if done == 4:
+                scheduler.kill()
+
+        with pytest.raises(OptionError, match="was lost"):
+            ms.extract_corpus(manifest, tmp_path / "cut", features=features, scheduler=address, progress=kill_scheduler)
+        assert len(ms.read_store(tmp_path / "cut").calls) >= 4
     assert result.statuses == {"ok": 60}
     assert_same_store(result.path, ms.extract_corpus(manifest, tmp_path / "local", features=features).path)
 
