@@ -6,18 +6,16 @@ docs/accuracy.md says what DATA holds, and what to install.
 """
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
 
 import clips
 import networks
 import numpy as np
-from clips import MUSIC, PITCH_HZ, SPEECH, TONE, VOICED, Clip
+from clips import LABELS, MUSIC, PITCH_HZ, SPEECH, TONE, VOICED, Clip
+from moodspeech import _core
 from networks import Batch, Parameters
 from scenes import Scenes
 from scipy import ndimage
-
-from moodspeech import _core
 
 ROOT = Path(__file__).resolve().parent.parent
 SCENES = 4000
@@ -25,10 +23,11 @@ SCORER_STEPS = 25000
 DETECTOR_STEPS = 40000
 OCTAVE_INPUT = 5
 NEAR_OCTAVES = 0.12
-SEQUENCE_FRAMES = 512
-# In the order of the detector's outputs. Tones and music only feed the quality record.
-OUTPUTS = {VOICED: 1.0, SPEECH: 1.0, TONE: 0.3, MUSIC: 0.3}
-REACH_FRAMES = 64
+SEQUENCE_STEPS = 384
+REACH_STEPS = 32
+# The detector's outputs among the labels of a step's two frames. Tones and music only feed the quality record.
+OUTPUTS = [VOICED, len(LABELS) + VOICED, SPEECH, len(LABELS) + SPEECH, TONE, MUSIC]
+IMPORTANCE = np.array([1, 1, 1, 1, 0.6, 0.6], np.float32)
 SHORT_PAUSE_FRAMES = 25
 SHORT_PAUSE_IMPORTANCE = 2
 
@@ -55,33 +54,29 @@ def fit_scorer(scenes: list[Clip], rng: np.random.Generator) -> Parameters:
     return networks.minimise(networks.scorer_loss, networks.new_scorer(rng), batches, SCORER_STEPS)
 
 
-def detector_rows(scenes: list[Clip], scorer: Parameters) -> tuple[np.ndarray, np.ndarray]:
-    """Inputs and targets of all scenes end to end, with just enough silence left to keep them apart."""
-    inputs, targets, weights = [], [], flat(scorer).tolist()
+def detector_rows(scenes: list[Clip], scorer: Parameters) -> Batch:
+    """Inputs, targets and their importance, for all scenes end to end, with just enough silence between them."""
+    parts, weights = [], flat(scorer).tolist()
     for samples, labels in scenes:
-        table = np.pad(_core.network_inputs(samples, weights).T, ((0, REACH_FRAMES), (0, 0)))
-        kept = np.convolve(table[:, 0], np.ones(REACH_FRAMES // 2 + 1))[: len(table)] > 0
-        inputs.append(table[kept])
-        targets.append(np.pad(labels, ((0, REACH_FRAMES), (0, 0)))[: len(table)][kept][:, list(OUTPUTS)])
-    return np.concatenate(inputs), np.concatenate(targets)
-
-
-def detector_batches(inputs: np.ndarray, targets: np.ndarray, rng: np.random.Generator) -> Iterator[Batch]:
-    importance = np.isfinite(targets) * inputs[:, :1] * np.array(list(OUTPUTS.values()), np.float32)
-    targets = np.nan_to_num(targets)
-    # Short pauses are few frames, but they are what the mood features are after.
-    speech = list(OUTPUTS).index(SPEECH)
-    short_pause = ndimage.binary_closing(targets[:, speech], np.ones(SHORT_PAUSE_FRAMES)) & (targets[:, speech] == 0)
-    importance[short_pause, speech] *= SHORT_PAUSE_IMPORTANCE
-    # The ends of a sequence lack the context that the engine would have.
-    inner = np.pad(np.ones(SEQUENCE_FRAMES - REACH_FRAMES, np.float32), REACH_FRAMES // 2)[:, None]
-    while True:
-        rows = rng.integers(len(inputs) - SEQUENCE_FRAMES, size=(16, 1)) + np.arange(SEQUENCE_FRAMES)
-        yield inputs[rows], targets[rows], importance[rows] * inner
+        inputs = np.pad(_core.network_inputs(samples, weights).T, ((0, REACH_STEPS), (0, 0)))
+        labels = np.pad(labels, ((0, 2 * REACH_STEPS), (0, 0)))[: 2 * len(inputs)]
+        # Short pauses are few frames, but they are what the mood features are after.
+        speech, stress = labels[:, SPEECH] != 0, np.ones_like(labels)
+        stress[ndimage.binary_closing(speech, np.ones(SHORT_PAUSE_FRAMES)) & ~speech, SPEECH] = SHORT_PAUSE_IMPORTANCE
+        targets, stress = (values.reshape(len(inputs), -1)[:, OUTPUTS] for values in (labels, stress))
+        importance = stress * IMPORTANCE * np.isfinite(targets) * inputs[:, :1]
+        kept = np.convolve(inputs[:, 0], np.ones(REACH_STEPS // 2 + 1))[: len(inputs)] > 0
+        parts.append((inputs[kept], np.nan_to_num(targets[kept]), importance[kept]))
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def fit_detector(scenes: list[Clip], scorer: Parameters, rng: np.random.Generator) -> Parameters:
-    batches = detector_batches(*detector_rows(scenes, scorer), rng)
+    inputs, targets, importance = detector_rows(scenes, scorer)
+    # The ends of a sequence lack the context that the engine would have.
+    inner = np.pad(np.ones(SEQUENCE_STEPS - REACH_STEPS, np.float32), REACH_STEPS // 2)[:, None]
+    starts = rng.integers(len(inputs) - SEQUENCE_STEPS, size=(DETECTOR_STEPS, 16, 1))
+    rows = (start + np.arange(SEQUENCE_STEPS) for start in starts)
+    batches = ((inputs[chosen], targets[chosen], importance[chosen] * inner) for chosen in rows)
     return networks.minimise(networks.detector_loss, networks.new_detector(rng), batches, DETECTOR_STEPS)
 
 

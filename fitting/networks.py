@@ -8,7 +8,6 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from jax import Array
-
 from moodspeech import _core
 
 Parameters = list[Array]
@@ -37,24 +36,24 @@ def new_detector(rng: np.random.Generator) -> Parameters:
     parameters = _dense(rng, inputs, channels)
     for _ in spacings:
         parameters += [jnp.asarray(rng.normal(0, 0.4, (channels, taps))), *_dense(rng, channels, channels, 0.6)]
-    return parameters + _dense(rng, channels, 4, 0.2)
+    return parameters + _dense(rng, channels, 6, 0.2)
 
 
 def detector_logits(parameters: Parameters, inputs: Array) -> Array:
-    """`inputs` is (sequences, frames, 1 + features), and its first column says which frames are audible."""
+    """`inputs` is (sequences, steps, 1 + features), and its first column says which steps are audible."""
     _, _, taps, spacings = _core.DETECTOR_SHAPE
-    weights, audible, frames = iter(parameters), inputs[..., :1], inputs.shape[1]
+    weights, audible, steps = iter(parameters), inputs[..., :1], inputs.shape[1]
     hidden = jax.nn.relu(inputs[..., 1:] @ next(weights) + next(weights)) * audible
     for spacing in spacings:
         filters, mixer, bias = islice(weights, 3)
         padded = jnp.pad(hidden, ((0, 0), (taps // 2 * spacing,) * 2, (0, 0)))
-        filtered = sum(padded[:, tap * spacing : tap * spacing + frames] * filters[:, tap] for tap in range(taps))
+        filtered = sum(padded[:, tap * spacing : tap * spacing + steps] * filters[:, tap] for tap in range(taps))
         hidden = (hidden + jax.nn.relu(filtered @ mixer + bias)) * audible
     return hidden @ next(weights) + next(weights)
 
 
 def detector_loss(parameters: Parameters, inputs: Array, targets: Array, importance: Array) -> Array:
-    return jnp.mean(optax.sigmoid_binary_cross_entropy(detector_logits(parameters, inputs), targets) * importance) * 4
+    return jnp.mean(optax.sigmoid_binary_cross_entropy(detector_logits(parameters, inputs), targets) * importance) * 3
 
 
 def minimise(loss: Callable[..., Array], parameters: Parameters, batches: Iterator[Batch], steps: int) -> Parameters:

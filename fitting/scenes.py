@@ -7,12 +7,11 @@ import sounds
 import vowels
 from channel import transmitted
 from clips import HOP, LABELS, MUSIC, PITCH_HZ, SPEECH, TONE, VOICED, Clip, frame_times_s
+from moodspeech.synth.voice import talk
 from numpy.random import Generator
 from scipy import ndimage, signal
 from sounds import Wave, log_uniform, unit
 from voices import RATE_HZ, meetings
-
-from moodspeech.synth.voice import talk
 
 
 def _clip(wave: Wave, **labels: object) -> Clip:

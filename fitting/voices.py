@@ -25,7 +25,8 @@ ESPEAK_VARIANTS = ("m1", "m3", "m7", "f1", "f2", "f4", "klatt", "klatt3")
 
 _SLOTS = (
     "Well,|Oh,|Hmm,|Yeah,|No,|Honestly,|So|And then|Um,|You know,|Listen!|Okay.|Maybe|I guess|Wow!|Uh huh,||||",
-    "my brother|the new doctor|she|we|nobody|that woman downstairs|Judge Roosevelt|your youngest boy|I|those six thieves",
+    "my brother|the new doctor|she|we|nobody|that woman downstairs|"
+    "Judge Roosevelt|your youngest boy|I|those six thieves",
     "never bought|was moving|should fetch|usually enjoys|picked up|has already eaten|will measure|forgot about|drove",
     "a huge yellow van|the cheap tickets|seven blue mugs|all our money|his old guitar|fresh fish soup|the evening news",
     "on Thursday|by the river|in a hurry|with Zoe and George|at eight fifty|again|this morning|every June|||",

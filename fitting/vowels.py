@@ -2,11 +2,10 @@
 
 import numpy as np
 from clips import HOP, PITCH_HZ, Clip
+from moodspeech.synth.voice import vowel
 from numpy.random import Generator
 from sounds import Wave, coloured, log_uniform, partials, reverberant, unit, wander
 from voices import RATE_HZ
-
-from moodspeech.synth.voice import vowel
 
 
 def held(rng: Generator, length: int, talkers: list[Clip]) -> tuple[Wave, Wave]:

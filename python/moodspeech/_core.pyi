@@ -3,6 +3,27 @@ from typing import TypeAlias, TypedDict, type_check_only
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = [
+    "ACOUSTIC_NAMES",
+    "DETECTOR_SHAPE",
+    "FRAME_LENGTH",
+    "FRAME_NAMES",
+    "HOP",
+    "INVARIANT_NAMES",
+    "MEL_CORNERS_HZ",
+    "MIDDLE_HZ",
+    "RATE_HZ",
+    "RHYTHM_MEASURES",
+    "SCORER_SHAPE",
+    "SHORTEST_SEGMENT_S",
+    "__version__",
+    "extract",
+    "frames",
+    "network_inputs",
+    "perturbation",
+    "rhythm_windows",
+]
+
 __version__: str
 
 _Samples: TypeAlias = NDArray[np.int16] | NDArray[np.float32]

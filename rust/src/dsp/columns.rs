@@ -77,6 +77,19 @@ impl Columns {
         lanes::store::<S>(vector, &mut self.values, self.origin + column * self.stride + row);
     }
 
+    /// The even and the odd rows, from row `2 * pair` on.
+    #[inline(always)]
+    pub fn load_pairs<S: Simd>(&self, simd: S, column: usize, pair: usize) -> [Lanes<S>; 2] {
+        self.load(simd, column, 2 * pair).deinterleave(self.load(simd, column, 2 * pair + Lanes::<S>::LEN)).into()
+    }
+
+    #[inline(always)]
+    pub fn store_pairs<S: Simd>(&mut self, simd: S, column: usize, pair: usize, [even, odd]: [Lanes<S>; 2]) {
+        let (early, late) = even.interleave(odd);
+        self.store(simd, column, 2 * pair, early);
+        self.store(simd, column, 2 * pair + Lanes::<S>::LEN, late);
+    }
+
     /// Without this, what a neighbour of the last row sees would depend on the lane count.
     pub fn clear_margins(&mut self) {
         for column in self.values[self.origin..].chunks_exact_mut(self.stride) {

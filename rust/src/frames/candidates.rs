@@ -148,16 +148,13 @@ pub fn find<S: Simd>(simd: S, signal: &Signal, background: &Background, frames: 
     let (mut work, mut power, mut earlier) = ([Complex::zero(simd); POINTS], [zero; POINTS], [zero; LAGS]);
     let mut follows = false;
     for row in (0..steps.rows()).step_by(lanes) {
-        let of_first_frame = inlined(
-            #[inline(always)]
-            |column: usize| frames.load(simd, column, 2 * row).unzip_low(frames.load(simd, column, 2 * row + lanes)),
-        );
-        let Some(mask) = any::<S>(of_first_frame(column::AUDIBLE)) else {
+        let Some(mask) = any::<S>(frames.load_pairs(simd, column::AUDIBLE, row)[0]) else {
             follows = false;
             continue;
         };
-        let level_db = of_first_frame(column::LEVEL_DB);
-        let low_db = of_first_frame(column::BAND_DB).max(of_first_frame(column::BAND_DB + 1));
+        let level_db = frames.load_pairs(simd, column::LEVEL_DB, row)[0];
+        let low_db =
+            frames.load_pairs(simd, column::BAND_DB, row)[0].max(frames.load_pairs(simd, column::BAND_DB + 1, row)[0]);
         steps.store(simd, step::AUDIBLE, row, mask);
         steps.store(simd, step::LEVEL_DB, row, level_db - background.speech_db);
         steps.store(simd, step::LOW_DB, row, low_db - level_db);

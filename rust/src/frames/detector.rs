@@ -1,34 +1,38 @@
 //! Decides whether each frame is speech, voiced, a tone or music.
 //!
-//! One small fitted network does all four, since they need the same evidence: a layer over the frame's own
-//! measures, then residual layers that look ever further ahead and behind.
+//! One small fitted network does all four, since they need the same evidence: a layer over each step of two
+//! frames, then residual layers that look ahead and behind, then a layer that answers for both frames.
+
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::background::{Background, any};
-use super::candidates::{HIGHEST_HZ, LOWEST_HZ, MIDDLE_HZ};
-use super::column::{self, BAND_DB, LEVEL_DB, LSF, OCTAVE};
-use super::spectrum::BANDS;
+use super::candidates::{HIGHEST_HZ, LOWEST_HZ, MIDDLE_HZ, step};
+use super::column;
+use super::evidence::{INPUTS, inputs};
 use crate::dsp::columns::Columns;
 use crate::dsp::dense::{Dense, Filters};
-use crate::dsp::lanes::{Lanes, MAX_LANES, exp2, indicator, inlined, load, sigmoid, splat, store};
-use crate::dsp::lsf::ORDER;
+use crate::dsp::lanes::{Lanes, MAX_LANES, exp2, indicator, load, sigmoid, splat, store};
 
-pub const INPUTS: usize = 2 * BANDS + ORDER + 15;
 pub const CHANNELS: usize = 16;
 pub const TAPS: usize = 5;
-/// Frames between the taps of each layer. Together they see 0.6 s either way.
-pub const SPACINGS: [usize; 5] = [1, 2, 4, 8, 16];
+/// Steps between the taps of each layer. Together they see 32 steps (0.64 s) either way.
+pub const SPACINGS: [usize; 5] = [1, 2, 4, 8, 1];
+/// The log odds of voiced in each frame, speech in each frame, tone, and music.
+const OUTPUTS: usize = 6;
 
-/// Hidden values exist for one window of frames at a time, so that they stay in the cache.
-const WINDOW_FRAMES: usize = 2048;
-/// Frames at each end of a window that lack context, and are done again with the next.
-const OVERLAP_FRAMES: usize = 64;
-/// Room for the widest filter either side, on an odd number of cache lines.
-const PAD: usize = 2 * MAX_LANES;
-const ROWS: usize = WINDOW_FRAMES + 2 * PAD + MAX_LANES;
+/// Hidden values exist for one window of steps at a time, so that they stay in the cache.
+const WINDOW: usize = 1024;
+/// Steps at each end of a window that lack context, and are done again with the next.
+const OVERLAP: usize = 32;
+/// Room for the widest filter either side.
+const PAD: usize = 16;
+/// An odd number of cache lines.
+const ROWS: usize = WINDOW + 2 * PAD + MAX_LANES;
 
+type Layer = (Filters<CHANNELS, TAPS>, Dense<CHANNELS, CHANNELS>);
 type Hidden = [[f32; ROWS]; CHANNELS];
 
 #[repr(align(64))]
@@ -36,9 +40,8 @@ struct Aligned(Hidden);
 
 pub struct Detector {
     first: Dense<INPUTS, CHANNELS>,
-    layers: [(Filters<CHANNELS, TAPS>, Dense<CHANNELS, CHANNELS>); SPACINGS.len()],
-    /// The log odds of voiced, speech, tone and music.
-    last: Dense<CHANNELS, 4>,
+    layers: [Layer; SPACINGS.len()],
+    last: Dense<CHANNELS, OUTPUTS>,
 }
 
 impl Detector {
@@ -51,127 +54,114 @@ impl Detector {
     }
 }
 
-/// What the network sees of a frame, each scaled to about ±1. Nothing here depends on gain or on the DC level.
-#[inline(always)]
-pub fn inputs<S: Simd>(simd: S, background: &Background, table: &Columns, frame: usize) -> [Lanes<S>; INPUTS] {
-    let at = inlined(
-        #[inline(always)]
-        |column: usize| table.load(simd, column, frame),
-    );
-    let change = inlined(
-        #[inline(always)]
-        |column: usize, shift: isize| (table.load_near(simd, column, frame, shift) - at(column)).abs(),
-    );
-    let deepest_db = background.deepest_db();
-    let level_db = at(LEVEL_DB).max(deepest_db);
-    let mut out = [splat(simd, 0.0); INPUTS];
-    let (mut flux_db, mut lsf_change) = (splat(simd, 0.0), splat(simd, 0.0));
-    for band in 0..BANDS {
-        let band_db = at(BAND_DB + band).max(deepest_db);
-        // Far above the floor it no longer matters how far.
-        out[band] = (band_db - background.floor_db(band, frame)).max(-6.0).min(36.0) * 0.05;
-        out[BANDS + band] = (band_db - level_db).mul_add(0.05, 0.7);
-        flux_db += change(BAND_DB + band, -1).min(10.0);
-    }
-    for index in 0..ORDER {
-        out[2 * BANDS + index] = at(LSF + index).mul_add(3.0, -1.0);
-        lsf_change += change(LSF + index, -1);
-    }
-    let floor_db = background.floor_db(BANDS, frame);
-    out[2 * BANDS + ORDER..].copy_from_slice(&[
-        (level_db - background.speech_db).min(20.0).mul_add(0.07, 1.0),
-        (level_db - floor_db).max(-6.0).min(20.0) * 0.1,
-        splat(simd, (floor_db - background.speech_db) * 0.05 + 1.5),
-        // Square roots spread out the small changes that tell a machine from a steady voice.
-        (flux_db * (0.3 / BANDS as f32)).sqrt(),
-        lsf_change.sqrt() * 2.0,
-        change(OCTAVE, -2).min(0.25).sqrt() * 3.0,
-        change(OCTAVE, 2).min(0.25).sqrt() * 3.0,
-        at(column::RESIDUAL_DB).mul_add(0.07, 1.0),
-        at(OCTAVE),
-        at(column::STRENGTH) * 2.0,
-        at(column::CEPSTRAL_PEAK) * 4.0,
-        at(column::SCORE) * 0.25,
-        at(column::SPARSITY) * 2.0,
-        at(column::CENTROID) * 2.0,
-        at(column::STEADINESS) * 2.0,
-    ]);
-    out
-}
-
 #[simd]
-pub fn detect<S: Simd>(simd: S, detector: &Detector, background: &Background, table: &mut Columns) {
-    const { assert!(TAPS / 2 * SPACINGS[SPACINGS.len() - 1] <= PAD) };
-    let (lanes, rows) = (Lanes::<S>::LEN, table.rows());
+pub fn detect<S: Simd>(simd: S, detector: &Detector, background: &Background, steps: &Columns, frames: &mut Columns) {
+    let (lanes, rows) = (Lanes::<S>::LEN, steps.rows());
     let mut buffers: Vec<Aligned> = Vec::new();
     buffers.resize_with(2, || Aligned([[0.0; ROWS]; CHANNELS]));
     let [Aligned(from), Aligned(to)] = &mut buffers[..] else { unreachable!() };
     let (mut from, mut to) = (from, to);
     let mut done = 0;
     while done < rows {
-        let start = done.saturating_sub(OVERLAP_FRAMES);
-        let window = start..(start + WINDOW_FRAMES).min(rows.next_multiple_of(MAX_LANES) + PAD);
-        for frame in window.clone().step_by(lanes) {
-            let mut hidden = [splat(simd, 0.0); CHANNELS];
-            let mask = audible(simd, table, frame);
-            if mask.is_some() {
-                hidden = detector.first.rectified(simd, &inputs(simd, background, table, frame));
-            }
-            store_masked(simd, &hidden, mask, to, PAD + frame - start);
-        }
-        for ((filters, mixer), spacing) in detector.layers.iter().zip(SPACINGS) {
-            std::mem::swap(&mut from, &mut to);
-            for frame in window.clone().step_by(lanes) {
-                let (row, mask) = (PAD + frame - start, audible(simd, table, frame));
-                let mut hidden = [splat(simd, 0.0); CHANNELS];
-                if mask.is_some() {
-                    hidden = mixer.rectified(simd, &filters.apply(simd, from, row, spacing));
-                    for (value, channel) in hidden.iter_mut().zip(from.iter()) {
-                        *value += load(simd, channel, row);
-                    }
+        let start = done.saturating_sub(OVERLAP);
+        let window = start..(start + WINDOW).min(rows.next_multiple_of(MAX_LANES) + PAD);
+        for row in window.clone().step_by(lanes) {
+            match audible(simd, steps, row) {
+                None => store_hidden::<S>(&[splat(simd, 0.0); _], splat(simd, 0.0), to, PAD + row - start),
+                Some(mask) => {
+                    let hidden = detector.first.rectified(simd, &inputs(simd, background, steps, frames, row));
+                    store_hidden::<S>(&hidden, mask, to, PAD + row - start);
                 }
-                store_masked(simd, &hidden, mask, to, row);
             }
         }
-        let end = rows.min(start + WINDOW_FRAMES - OVERLAP_FRAMES);
-        for frame in (done..end).step_by(lanes) {
-            let Some(mask) = audible(simd, table, frame) else { continue };
-            let mut hidden = [splat(simd, 0.0); CHANNELS];
-            for (value, channel) in hidden.iter_mut().zip(to.iter()) {
-                *value = load(simd, channel, PAD + frame - start);
-            }
-            store_decisions(simd, detector.last.apply(simd, &hidden), mask, table, frame);
+        for (layer, spacing) in detector.layers.iter().zip(SPACINGS) {
+            std::mem::swap(&mut from, &mut to);
+            run_layer(simd, layer, spacing, steps, window.clone(), from, to);
+        }
+        let end = rows.min(start + WINDOW - OVERLAP);
+        for row in (done..end).step_by(lanes) {
+            let Some(mask) = audible(simd, steps, row) else { continue };
+            let logits = detector.last.apply(simd, &load_hidden(simd, to, PAD + row - start));
+            store_decisions(simd, logits, mask, steps, frames, row);
         }
         done = end;
     }
-    smooth_vad(simd, table);
+    smooth_vad(simd, frames);
 }
 
-#[inline(always)]
-fn audible<S: Simd>(simd: S, table: &Columns, frame: usize) -> Option<Lanes<S>> {
-    any::<S>(table.load(simd, column::AUDIBLE, frame))
-}
-
-/// Silent frames hold zeros, whether or not the rest of their block was skipped.
-#[inline(always)]
-fn store_masked<S: Simd>(simd: S, values: &[Lanes<S>; CHANNELS], mask: Option<Lanes<S>>, to: &mut Hidden, row: usize) {
-    for (&value, channel) in values.iter().zip(to) {
-        store::<S>(value * mask.unwrap_or(splat(simd, 0.0)), channel, row);
+#[simd]
+fn run_layer<S: Simd>(
+    simd: S,
+    (filters, mixer): &Layer,
+    spacing: usize,
+    steps: &Columns,
+    window: Range<usize>,
+    from: &Hidden,
+    to: &mut Hidden,
+) {
+    for row in window.clone().step_by(Lanes::<S>::LEN) {
+        let at = PAD + row - window.start;
+        let Some(mask) = audible(simd, steps, row) else {
+            store_hidden::<S>(&[splat(simd, 0.0); _], splat(simd, 0.0), to, at);
+            continue;
+        };
+        let mut hidden = mixer.rectified(simd, &filters.apply(simd, from, at, spacing));
+        for (value, before) in hidden.iter_mut().zip(load_hidden(simd, from, at)) {
+            *value += before;
+        }
+        store_hidden::<S>(&hidden, mask, to, at);
     }
 }
 
 #[inline(always)]
-fn store_decisions<S: Simd>(simd: S, logits: [Lanes<S>; 4], mask: Lanes<S>, table: &mut Columns, frame: usize) {
-    let [voiced, speech, tone, music] = logits;
-    let has_pitch = indicator(simd, table.load(simd, column::STRENGTH, frame).simd_gt(0.0));
-    let (voicing, vad) = (sigmoid(simd, voiced) * has_pitch * mask, sigmoid(simd, speech) * mask);
-    let pitch_hz = (exp2(simd, table.load(simd, OCTAVE, frame)) * MIDDLE_HZ).max(LOWEST_HZ).min(HIGHEST_HZ);
-    table.store(simd, column::PITCH_HZ, frame, pitch_hz * indicator(simd, voicing.simd_gt(0.5)));
-    table.store(simd, column::VOICING_PROB, frame, voicing);
-    table.store(simd, column::VAD_FUZZY, frame, vad);
-    table.store(simd, column::VAD_BINARY, frame, indicator(simd, vad.simd_gt(0.5)));
-    table.store(simd, column::TONE_PROB, frame, sigmoid(simd, tone) * mask);
-    table.store(simd, column::MUSIC_PROB, frame, sigmoid(simd, music) * mask);
+fn audible<S: Simd>(simd: S, steps: &Columns, row: usize) -> Option<Lanes<S>> {
+    any::<S>(steps.load(simd, step::AUDIBLE, row))
+}
+
+#[inline(always)]
+fn load_hidden<S: Simd>(simd: S, from: &Hidden, at: usize) -> [Lanes<S>; CHANNELS] {
+    let mut values = [splat(simd, 0.0); CHANNELS];
+    for (value, channel) in values.iter_mut().zip(from) {
+        *value = load(simd, channel, at);
+    }
+    values
+}
+
+/// Silent steps hold zeros, whether or not the rest of their block was skipped.
+#[inline(always)]
+fn store_hidden<S: Simd>(values: &[Lanes<S>; CHANNELS], mask: Lanes<S>, to: &mut Hidden, at: usize) {
+    for (&value, channel) in values.iter().zip(to) {
+        store::<S>(value * mask, channel, at);
+    }
+}
+
+#[inline(always)]
+fn store_decisions<S: Simd>(
+    simd: S,
+    logits: [Lanes<S>; OUTPUTS],
+    mask: Lanes<S>,
+    steps: &Columns,
+    frames: &mut Columns,
+    row: usize,
+) {
+    // An odd frame may lie in silence, or past the end.
+    let masks = [mask, mask * frames.load_pairs(simd, column::AUDIBLE, row)[1]];
+    let has_pitch = indicator(simd, steps.load(simd, step::STRENGTH, row).simd_gt(0.0));
+    let octaves = frames.load_pairs(simd, column::OCTAVE, row);
+    let [mut voicing, mut pitch_hz, mut vad, mut is_speech] = [masks; 4];
+    for side in 0..2 {
+        voicing[side] *= sigmoid(simd, logits[side]) * has_pitch;
+        vad[side] *= sigmoid(simd, logits[2 + side]);
+        is_speech[side] = indicator(simd, vad[side].simd_gt(0.5));
+        let hertz = (exp2(simd, octaves[side]) * MIDDLE_HZ).max(LOWEST_HZ).min(HIGHEST_HZ);
+        pitch_hz[side] = hertz * indicator(simd, voicing[side].simd_gt(0.5));
+    }
+    frames.store_pairs(simd, column::PITCH_HZ, row, pitch_hz);
+    frames.store_pairs(simd, column::VOICING_PROB, row, voicing);
+    frames.store_pairs(simd, column::VAD_FUZZY, row, vad);
+    frames.store_pairs(simd, column::VAD_BINARY, row, is_speech);
+    frames.store_pairs(simd, column::TONE_PROB, row, [sigmoid(simd, logits[4]) * mask; 2]);
+    frames.store_pairs(simd, column::MUSIC_PROB, row, [sigmoid(simd, logits[5]) * mask; 2]);
 }
 
 /// The mean over the five frames before, the frame and the four after, of those that exist.

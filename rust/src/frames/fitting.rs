@@ -5,13 +5,13 @@ use fearless_simd_macros::simd;
 
 use super::candidates::{CANDIDATES, step};
 use super::scorer::{self, Scorer};
-use super::{background, candidates, column, detector, empty_table, spectrum, tracking};
+use super::{background, candidates, empty_table, evidence, spectrum, tracking};
 use crate::dsp::columns::Columns;
 use crate::dsp::lanes::Lanes;
 use crate::signal::Signal;
 
 /// A row per step: whether it is audible, then each candidate's scorer inputs.
-/// Given a scorer, a row per frame: whether it is audible, then the detector's inputs.
+/// Given a scorer, the detector's inputs take their place.
 pub fn network_inputs(level: Level, signal: &Signal, scorer: Option<&Scorer>) -> Columns {
     dispatch!(level, simd => gather(simd, signal, scorer))
 }
@@ -21,16 +21,16 @@ fn gather<S: Simd>(simd: S, signal: &Signal, scorer: Option<&Scorer>) -> Columns
     let mut table = empty_table(signal);
     spectrum::measure(simd, signal, &mut table);
     let background = background::estimate(simd, &mut table);
-    let steps = candidates::find(simd, signal, &background, &table);
+    let mut steps = candidates::find(simd, signal, &background, &table);
     let Some(scorer) = scorer else {
         let usual = scorer::usual_pitch(simd, &steps);
         return tabulate(simd, steps.column(step::AUDIBLE), CANDIDATES * scorer::INPUTS, |row| {
             (0..CANDIDATES).flat_map(|rank| scorer::inputs(simd, &usual, &steps, row, rank)).collect()
         });
     };
-    tracking::track(simd, scorer, steps, &mut table);
-    tabulate(simd, table.column(column::AUDIBLE), detector::INPUTS, |frame| {
-        detector::inputs(simd, &background, &table, frame).to_vec()
+    tracking::track(simd, scorer, &mut steps, &mut table);
+    tabulate(simd, steps.column(step::AUDIBLE), evidence::INPUTS, |row| {
+        evidence::inputs(simd, &background, &steps, &table, row).to_vec()
     })
 }
 

@@ -4,11 +4,12 @@
 //! 2. `background`: the noise floor, the speech level, and which frames are plain silence. Later passes skip those.
 //! 3. `candidates`: four possible pitches, at every second frame.
 //! 4. `scorer` and `tracking`: the best path through them, filled in for the frames between.
-//! 5. `detector`: whether each frame is speech, voiced, a tone or music.
+//! 5. `evidence` and `detector`: whether each frame is speech, voiced, a tone or music.
 
 pub mod background;
 pub mod candidates;
 pub mod detector;
+pub mod evidence;
 pub mod fitting;
 pub mod scorer;
 pub mod spectrum;
@@ -80,13 +81,8 @@ pub mod column {
     pub const AUDIBLE: usize = RESIDUAL_DB + 1;
     /// The tracked candidate, whether or not the frame is voiced: see `candidates::step`.
     pub const OCTAVE: usize = AUDIBLE + 1;
-    pub const STRENGTH: usize = OCTAVE + 1;
-    pub const CEPSTRAL_PEAK: usize = STRENGTH + 1;
-    pub const SCORE: usize = CEPSTRAL_PEAK + 1;
-    pub const SPARSITY: usize = SCORE + 1;
-    pub const CENTROID: usize = SPARSITY + 1;
-    pub const STEADINESS: usize = CENTROID + 1;
-    pub const TONE_PROB: usize = STEADINESS + 1;
+    pub const CEPSTRAL_PEAK: usize = OCTAVE + 1;
+    pub const TONE_PROB: usize = CEPSTRAL_PEAK + 1;
     pub const MUSIC_PROB: usize = TONE_PROB + 1;
     pub const COUNT: usize = MUSIC_PROB + 1;
 }
@@ -97,9 +93,9 @@ pub fn analyse(level: Level, signal: &Signal) -> Columns {
     dispatch!(level, simd => {
             spectrum::measure(simd, signal, &mut table);
             let background = background::estimate(simd, &mut table);
-            let steps = candidates::find(simd, signal, &background, &table);
-    tracking::track(simd, &weights::SCORER, steps, &mut table);
-            detector::detect(simd, &weights::DETECTOR, &background, &mut table);
+            let mut steps = candidates::find(simd, signal, &background, &table);
+    tracking::track(simd, &weights::SCORER, &mut steps, &mut table);
+            detector::detect(simd, &weights::DETECTOR, &background, &steps, &mut table);
         });
     table
 }

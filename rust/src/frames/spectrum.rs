@@ -38,8 +38,8 @@ struct Bin {
     twiddle: Phasor,
     /// What a DC level leaks into this bin, per unit of bin 0.
     leak: Phasor,
-    /// cos(lag·ω): the power spectrum's weights in the autocorrelation.
-    cosines: [f32; ORDER + 1],
+    /// cos(lag·ω) from lag 1 on: the power spectrum's weights in the autocorrelation.
+    cosines: [f32; ORDER],
 }
 
 static PLAN: LazyLock<Plan> = LazyLock::new(|| {
@@ -50,12 +50,10 @@ static PLAN: LazyLock<Plan> = LazyLock::new(|| {
         // The window is symmetric, so its transform is a real value times a delay.
         let centre = (FRAME_LENGTH - 1) as f64 / 2.0;
         let leak: f64 = (0..FRAME_LENGTH).map(|n| hamming(n) * (TAU * turns * (n as f64 - centre)).cos()).sum();
-        // The middle bin is its own mirror, and would count twice.
-        let weight = if k == POINTS / 2 { 0.5 } else { 1.0 };
         Bin {
             twiddle: Phasor::new(1.0, turns),
             leak: Phasor::new(leak / window_sum, turns * centre),
-            cosines: std::array::from_fn(|lag| Phasor::new(weight, turns * lag as f64).re),
+            cosines: std::array::from_fn(|lag| Phasor::new(1.0, turns * (lag + 1) as f64).re),
         }
     };
     Plan {
@@ -142,15 +140,14 @@ pub fn measure<S: Simd>(simd: S, signal: &Signal, table: &mut Columns) {
     let mut scratch = [0.0; MAX_LANES * HOP];
     let (mut now, mut next) = (&mut Hops::zeros(simd), &mut Hops::zeros(simd));
     let mut work = [Complex::zero(simd); POINTS];
-    let mut spectrum = Spectrum { magnitude: [splat(simd, 0.0); _], power: [splat(simd, 0.0); _] };
+    let mut spectrum = Spectrum { power: [splat(simd, 0.0); _], without_dc: [splat(simd, 0.0); _] };
     read_hops(simd, signal, 0, &mut scratch, next);
     for frame in (0..table.rows()).step_by(lanes) {
         std::mem::swap(&mut now, &mut next);
         read_hops(simd, signal, frame + lanes, &mut scratch, next);
         store_waveform_features(simd, now, next, table, frame);
         transform(simd, plan, now, next, &mut work, &mut spectrum);
-        store_bands(simd, plan, &spectrum, table, frame);
-        let predictor = lsf::predictor(simd, &autocorrelation(simd, plan, &spectrum));
+        let predictor = lsf::predictor(simd, &store_bands(simd, plan, &spectrum, table, frame));
         for (index, &lsf) in predictor.lsf.iter().enumerate() {
             table.store(simd, column::LSF + index, frame, lsf);
         }
@@ -176,9 +173,9 @@ fn store_waveform_features<S: Simd>(simd: S, now: &Hops<S>, next: &Hops<S>, tabl
 }
 
 struct Spectrum<S: Simd> {
-    magnitude: [Lanes<S>; POINTS + 1],
-    /// Without what the frame's DC level leaks into each bin.
     power: [Lanes<S>; POINTS + 1],
+    /// Without what the frame's DC level leaks into each bin.
+    without_dc: [Lanes<S>; POINTS + 1],
 }
 
 /// A real transform of 256 points as a complex one of 128: even samples are real parts, and odd ones imaginary.
@@ -195,8 +192,8 @@ fn transform<S: Simd>(
         #[inline(always)]
         |k: usize, bin: Complex<S>, minus_dc: Lanes<S>| {
             let leak = plan.bins[k].leak;
-            spectrum.magnitude[k] = bin.power().sqrt();
-            spectrum.power[k] =
+            spectrum.power[k] = bin.power();
+            spectrum.without_dc[k] =
                 Complex::<S> { re: minus_dc.mul_add(leak.re, bin.re), im: minus_dc.mul_add(leak.im, bin.im) }.power();
         },
     );
@@ -224,29 +221,31 @@ fn transform<S: Simd>(
     );
 }
 
+/// Also returns the autocorrelation, whose sums cost nothing while the square roots are waited for.
 #[simd]
-fn autocorrelation<S: Simd>(simd: S, plan: &Plan, spectrum: &Spectrum<S>) -> [Lanes<S>; ORDER + 1] {
-    let mut sums = [splat(simd, 0.0); ORDER + 1];
-    for k in 1..POINTS / 2 + 1 {
-        let (low, high) = (spectrum.power[k], spectrum.power[POINTS - k]);
-        for (lag, sum) in sums.iter_mut().enumerate() {
-            *sum = [low + high, low - high][lag % 2].mul_add(plan.bins[k].cosines[lag], *sum);
-        }
-    }
-    sums
-}
-
-#[simd]
-fn store_bands<S: Simd>(simd: S, plan: &Plan, spectrum: &Spectrum<S>, table: &mut Columns, frame: usize) {
+fn store_bands<S: Simd>(
+    simd: S,
+    plan: &Plan,
+    spectrum: &Spectrum<S>,
+    table: &mut Columns,
+    frame: usize,
+) -> [Lanes<S>; ORDER + 1] {
+    let mut autocorrelation = [splat(simd, 0.0); ORDER + 1];
     let zero = splat(simd, 0.0);
     let (mut risen, mut band_power, mut total_power, mut band) = (zero, zero, zero, 0);
     for (index, slope) in plan.slopes.iter().enumerate() {
         let (mut whole, mut rising, mut power) = (zero, zero, zero);
-        let bins = spectrum.magnitude[slope.bins.clone()].iter().zip(&spectrum.power[slope.bins.clone()]);
-        for ((&magnitude, &bin_power), &weight) in bins.zip(&slope.rising) {
+        let powers = spectrum.power[slope.bins.clone()].iter().zip(&spectrum.without_dc[slope.bins.clone()]);
+        for ((bin_power, &without_dc), (&weight, bin)) in
+            powers.zip(slope.rising.iter().zip(&plan.bins[slope.bins.clone()]))
+        {
+            let magnitude = bin_power.sqrt();
             whole += magnitude;
             rising = magnitude.mul_add(weight, rising);
-            power += bin_power;
+            power += without_dc;
+            for (sum, &cosine) in autocorrelation[1..].iter_mut().zip(&bin.cosines) {
+                *sum = without_dc.mul_add(cosine, *sum);
+            }
         }
         if index > 0 {
             table.store(simd, column::MEL + index - 1, frame, risen + (whole - rising));
@@ -259,4 +258,6 @@ fn store_bands<S: Simd>(simd: S, plan: &Plan, spectrum: &Spectrum<S>, table: &mu
         }
     }
     table.store(simd, column::LEVEL_DB, frame, decibels(simd, total_power));
+    autocorrelation[0] = total_power;
+    autocorrelation
 }

@@ -17,13 +17,13 @@ const MOST_COST: f32 = 6.0;
 /// Between two steps this close, the pitch glides. Otherwise it jumps, and the frame between joins the better step.
 const GLIDE_OCTAVES: f32 = 0.3;
 
-/// Fills the frames' columns from `OCTAVE` to `STEADINESS`.
+/// Fills the frames' columns `OCTAVE` and `CEPSTRAL_PEAK`, and leaves each step's chosen candidate in the first place.
 #[simd]
-pub fn track<S: Simd>(simd: S, scorer: &Scorer, mut steps: Columns, frames: &mut Columns) {
-    score(simd, scorer, &mut steps);
-    let path = best_path(simd, &steps);
-    move_chosen_first(simd, &path, &mut steps);
-    fill_frames(simd, &steps, frames);
+pub fn track<S: Simd>(simd: S, scorer: &Scorer, steps: &mut Columns, frames: &mut Columns) {
+    score(simd, scorer, steps);
+    let path = best_path(simd, steps);
+    move_chosen_first(simd, &path, steps);
+    fill_frames(simd, steps, frames);
 }
 
 /// One column: the rank chosen at each step. Here the four lanes are the four candidates.
@@ -80,29 +80,18 @@ fn move_chosen_first<S: Simd>(simd: S, path: &Columns, steps: &mut Columns) {
 /// Even frames take their step's values, and odd ones the mean of the steps either side.
 #[inline(always)]
 fn fill_frames<S: Simd>(simd: S, steps: &Columns, frames: &mut Columns) {
-    const COLUMNS: [(usize, usize); 7] = [
-        (OCTAVE, column::OCTAVE),
-        (STRENGTH, column::STRENGTH),
-        (CEPSTRAL_PEAK, column::CEPSTRAL_PEAK),
-        (SCORE, column::SCORE),
-        (step::SPARSITY, column::SPARSITY),
-        (step::CENTROID, column::CENTROID),
-        (step::STEADINESS, column::STEADINESS),
-    ];
     for row in (0..steps.rows()).step_by(Lanes::<S>::LEN) {
         let Some(mask) = any::<S>(steps.load(simd, step::AUDIBLE, row)) else { continue };
         let has_next = steps.load_near(simd, step::AUDIBLE, row, 1).simd_gt(0.0);
         let next_is_better = steps.load_near(simd, SCORE, row, 1).simd_gt(steps.load(simd, SCORE, row));
-        for (from, to) in COLUMNS {
+        for (from, to) in [(OCTAVE, column::OCTAVE), (CEPSTRAL_PEAK, column::CEPSTRAL_PEAK)] {
             let now = steps.load(simd, from, row);
             let next = has_next.select(steps.load_near(simd, from, row, 1), now);
             let mut between = (now + next) * 0.5;
             if from == OCTAVE {
                 between = (next - now).abs().simd_lt(GLIDE_OCTAVES).select(between, next_is_better.select(next, now));
             }
-            let (early, late) = (now * mask).interleave(between * mask);
-            frames.store(simd, to, 2 * row, early);
-            frames.store(simd, to, 2 * row + Lanes::<S>::LEN, late);
+            frames.store_pairs(simd, to, row, [now * mask, between * mask]);
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::dsp::lanes::best_level;
 use crate::features::segments::{Rule, SHORTEST_FRAMES};
 use crate::features::{self, Options, acoustic, invariant};
 use crate::frames::scorer::Scorer;
-use crate::frames::{self, detector, sample_span, scorer, seconds, spectrum};
+use crate::frames::{self, detector, evidence, sample_span, scorer, seconds, spectrum};
 use crate::signal::{RATE_HZ, Signal};
 
 /// A row per column of the table.
@@ -130,7 +130,7 @@ pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MEL_CORNERS_HZ", spectrum::mel_corners_hz())?;
     module.add("MIDDLE_HZ", frames::candidates::MIDDLE_HZ)?;
     module.add("SCORER_SHAPE", (scorer::INPUTS, scorer::HIDDEN))?;
-    module.add("DETECTOR_SHAPE", (detector::INPUTS, detector::CHANNELS, detector::TAPS, detector::SPACINGS))?;
+    module.add("DETECTOR_SHAPE", (evidence::INPUTS, detector::CHANNELS, detector::TAPS, detector::SPACINGS))?;
     module.add_function(wrap_pyfunction!(frame_features, module)?)?;
     module.add_function(wrap_pyfunction!(extract, module)?)?;
     module.add_function(wrap_pyfunction!(perturbation, module)?)?;
