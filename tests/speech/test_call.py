@@ -1,12 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import moodspeech as ms
 import numpy as np
 import pytest
 from builders import frame_reference, line
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
-import moodspeech as ms
 from moodspeech.speech.names import FEATURE_NAMES, MEASURE_NAMES, describe
 from moodspeech.synth.voice import talk, vowel
 
@@ -24,7 +23,7 @@ def test_segments_and_statistics_match_a_naive_reference(segmentation, pause_s, 
     for row, (first, end) in zip(call.acoustic, expected, strict=True):
         columns = list(frames.values[first:end].T.astype(float))
         columns[0] = columns[0][columns[0] > 0]
-        moments = [statistic(column) for column in columns for statistic in (np.mean, np.std)]
+        moments = [statistic(column) if len(column) else np.nan for column in columns for statistic in (np.mean, np.std)]
         np.testing.assert_allclose(row[:47], [*moments, (end - first) / 100], rtol=1e-5)
 
 

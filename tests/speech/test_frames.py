@@ -1,9 +1,8 @@
+import moodspeech as ms
 import numpy as np
 import pytest
 from builders import line
 from builders.frame_reference import closed_form
-
-import moodspeech as ms
 from moodspeech.synth.voice import talk
 
 

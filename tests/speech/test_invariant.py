@@ -1,8 +1,7 @@
+import moodspeech as ms
 import numpy as np
 import pytest
 from builders import line
-
-import moodspeech as ms
 from moodspeech.synth.voice import talk, vowel
 
 

@@ -1,7 +1,7 @@
+import moodspeech as ms
 import numpy as np
 import pytest
-
-import moodspeech as ms
+from builders import line
 from moodspeech.synth.voice import vowel
 
 
@@ -31,6 +31,14 @@ def test_a_steady_voice_between_whole_sample_periods_has_next_to_none(pitch_hz):
     assert found.shimmer_rel < 0.005
 
 
+def test_alternating_pulses_count_as_one_cycle():
+    # A second, weaker train at half the pitch makes every other pulse different.
+    samples = vowel(3, pitch_hz=200).samples + 0.25 * vowel(3, pitch_hz=100, formants_hz=(500, 1500)).samples
+    found = ms.perturbation(samples, 8000)
+    assert found.cycles == pytest.approx(300, rel=0.05)
+    assert found.shimmer_rel < 0.01
+
+
 def test_no_step_is_counted_across_a_gap():
     first, second = vowel(1, pitch_hz=120, level_db=-20).samples, vowel(1, pitch_hz=150, level_db=-23).samples
     found = ms.perturbation(np.concatenate([first, np.zeros(2400), second] * 3 + [np.zeros(2400)])[:18400], 8000)
@@ -50,7 +58,7 @@ def test_the_sample_rate_does_not_matter():
     assert high.jitter_rel == pytest.approx(low.jitter_rel, rel=0.05)
 
 
-@pytest.mark.parametrize("samples", [np.zeros(0), np.zeros(8000), np.random.default_rng(0).normal(0, 0.1, 8000)])
+@pytest.mark.parametrize("samples", [np.zeros(0), np.zeros(8000), line.noise(3, 0.1), line.tone([425], 3), line.hum(50, 3)])
 def test_without_a_voice_the_values_are_nan_with_a_reason(samples):
     found = ms.perturbation(samples, 8000)
     assert np.isnan([found.jitter_abs_s, found.jitter_rel, found.shimmer_abs_db, found.shimmer_rel]).all()

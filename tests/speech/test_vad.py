@@ -1,8 +1,7 @@
+import moodspeech as ms
 import numpy as np
 import pytest
 from builders import line
-
-import moodspeech as ms
 from moodspeech.synth.voice import talk
 
 
@@ -68,7 +67,7 @@ def test_noise_hum_and_tones_are_neither_voiced_nor_speech(name, floor_rms):
 
 @pytest.mark.parametrize("name", TONES)
 def test_tone_time_is_reported_and_the_speech_after_it_is_kept(name):
-    tones, speech = TONES[name], talk(8, speech_s=[(1, 7)]).samples
+    tones, speech = TONES[name], talk(9, speech_s=[(1, 7)]).samples
     call = ms.extract(np.r_[tones, speech], 8000)
     assert call.quality.tone_s == pytest.approx(np.mean(tones != 0) * len(tones) / 8000, rel=0.2)
     np.testing.assert_allclose(call.spans_s - len(tones) / 8000, [[1, 7]], atol=0.3)

@@ -26,6 +26,7 @@ def perturbation(source: Source, sample_rate: float | None = None, channel: Chan
     """Measure local jitter and shimmer over all voiced stretches, never across a gap between them.
 
     `source` is a path, or an array with its `sample_rate` in Hz. Relative values are ratios, not per cent.
+    Anything with a clear pitch counts, other than a tone: for calls that may hold music, use `extract`.
 
     Example:
         jitter_percent = 100 * ms.perturbation("vowel.wav").jitter_rel

@@ -20,9 +20,12 @@ const LONGEST_CYCLE: u8 = (RATE_HZ as f32 / LOWEST_HZ) as u8 + 1;
 /// A cycle that matches the next worse than this is no cycle.
 const LEAST_FIT: f32 = 0.3;
 /// In a diplophonic voice, strong and weak pulses alternate, and the waveform repeats only after both. A cycle is
-/// then the pair, as in Praat, whose default cost of an octave is this margin. It is tested every so many pulses.
+/// then the pair, as in Praat, whose default cost of an octave is this margin of correlation.
 const LEAST_PAIR_ADVANTAGE: f32 = 0.01;
-const PROBE_PULSES: i32 = 16;
+/// Random jitter can favour pairs by chance. So they must also remove much of the mismatch, over 0.8 s of probes.
+const MOST_PAIR_MISMATCH: f32 = 0.6;
+const PROBES_AVERAGED: usize = 41;
+const PROBE: usize = 2 * HOP;
 
 /// Where to look for one cycle.
 #[derive(Clone, Copy)]
@@ -36,10 +39,6 @@ pub struct Search {
 }
 
 impl Search {
-    fn new(row: usize, pulse: usize, length: usize) -> Self {
-        Self { row, pulse, length, first_shift: length - SHIFTS / 2 }
-    }
-
     /// A pulse rings after its peak, so its cycle reaches further ahead than behind.
     #[inline(always)]
     fn start(self) -> usize {
@@ -77,39 +76,52 @@ pub fn point_upwards<S: Simd>(simd: S, samples: &mut [f32]) {
 pub fn walk<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32], searches: &mut Vec<Search>) {
     let end = samples.len() - PAD;
     let start = end - pitch_hz.len() * HOP;
-    let period_at = |position: usize| RATE_HZ as f32 / pitch_hz[((position - start) / HOP).min(pitch_hz.len() - 1)];
-    let (mut pair_advantage, mut pulses_per_cycle, mut until_probe) = (0.0, 1, PROBE_PULSES);
-    let mut period = period_at(start);
-    let mut pulse = highest_in(simd, samples, start..start + period as usize);
-    for row in searches.last().map_or(0, |last| last.row + 2).. {
-        if until_probe <= 0 {
-            pair_advantage = (pair_advantage + advantage_of_pairs(simd, samples, pulse, period)) / 2.0;
-            // Once in pairs, stay while they fit better at all: a voice on the margin would flip at every test.
-            let margin = if pulses_per_cycle == 1 { LEAST_PAIR_ADVANTAGE } else { 0.0 };
-            (pulses_per_cycle, until_probe) = (if pair_advantage > margin { 2 } else { 1 }, PROBE_PULSES);
-        }
-        until_probe -= pulses_per_cycle;
-        let length = usize::from(((period * pulses_per_cycle as f32 + 0.5) as u8).min(LONGEST_CYCLE));
-        if pulse + length >= end {
-            return;
-        }
-        let search = Search::new(row, pulse, length);
+    let paired = paired_probes(simd, &samples[start - PAD..], pitch_hz);
+    let length_at = |position: usize| {
+        let pulses = 1 + u8::from(paired.get((position - start) / PROBE) == Some(&true));
+        let period = RATE_HZ as f32 / pitch_hz[((position - start) / HOP).min(pitch_hz.len() - 1)];
+        usize::from(((period * f32::from(pulses) + 0.5) as u8).min(LONGEST_CYCLE))
+    };
+    let mut length = length_at(start);
+    let mut pulse = highest_in(simd, samples, start..start + length);
+    let mut row = searches.last().map_or(0, |last| last.row + 2);
+    while pulse + length < end {
+        let search = Search { row, pulse, length, first_shift: length - SHIFTS / 2 };
         searches.push(search);
-        period = period_at(pulse + length * 3 / 2);
-        pulse = highest_in(simd, samples, search.start() + length..search.start() + 2 * length);
+        let next = search.start() + length..search.start() + 2 * length;
+        (row, length, pulse) = (row + 1, length_at(pulse + length * 3 / 2), highest_in(simd, samples, next));
     }
 }
 
-/// How much better the waveform repeats after two pulses than after one.
+/// For each 20 ms of a padded stretch, whether pulses come in pairs there. Short stretches give nothing.
 #[simd]
-fn advantage_of_pairs<S: Simd>(simd: S, samples: &[f32], pulse: usize, period: f32) -> f32 {
-    let pair = Search::new(0, pulse, (2.0 * period + 0.5) as usize);
-    if pair.length > LONGEST_CYCLE.into() || pulse + pair.length >= samples.len() - PAD {
-        return 0.0;
+fn paired_probes<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32]) -> Vec<bool> {
+    let count = pitch_hz.len() * HOP / PROBE;
+    if count < PROBES_AVERAGED {
+        return Vec::new();
     }
-    let single = Search { first_shift: pair.length / 2 - SHIFTS / 2, ..pair };
-    let found = examine(simd, samples, &[pair, single]);
-    found.fit[0] - found.fit[1]
+    let searches = |probe: usize| {
+        let period = RATE_HZ as f32 / pitch_hz[probe * PROBE / HOP];
+        // A pair that would be too long for a cycle is tried as a single pulse, and so has no advantage.
+        let shifts = [period, if 2.0 * period < LONGEST_CYCLE.into() { 2.0 * period } else { period }];
+        shifts.map(|shift| Search {
+            row: 0,
+            pulse: PAD + probe * PROBE,
+            length: PROBE,
+            first_shift: shift as usize - 3,
+        })
+    };
+    let mut mismatches = Vec::with_capacity(2 * count);
+    for block in (0..count).flat_map(searches).collect::<Vec<_>>().chunks(Lanes::<S>::LEN) {
+        mismatches.extend_from_slice(&(-examine(simd, samples, block).fit + 1.0).as_slice()[..block.len()]);
+    }
+    let is_paired = |probe: usize| {
+        let first = probe.saturating_sub(PROBES_AVERAGED / 2).min(count - PROBES_AVERAGED);
+        let near = &mismatches.as_chunks::<2>().0[first..first + PROBES_AVERAGED];
+        let [single, pair] = near.iter().fold([0.0; 2], |sums, both| [sums[0] + both[0], sums[1] + both[1]]);
+        single - pair > LEAST_PAIR_ADVANTAGE * PROBES_AVERAGED as f32 && pair < MOST_PAIR_MISMATCH * single
+    };
+    (0..count).map(is_paired).collect()
 }
 
 /// Carries out the searches, and empties their list.

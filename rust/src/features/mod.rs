@@ -16,6 +16,7 @@ use fearless_simd_macros::simd;
 use crate::dsp::columns::Columns;
 use crate::dsp::runs::runs;
 use crate::dsp::statistics::percentile;
+use crate::frames::candidates::{HIGHEST_HZ, LOWEST_HZ, MIDDLE_HZ};
 use crate::frames::{self, column};
 use crate::signal::Signal;
 use pauses::Pauses;
@@ -71,9 +72,20 @@ fn summarise<S: Simd>(simd: S, signal: &Signal, table: &Columns, options: Option
 }
 
 /// Jitter and shimmer of a whole recording.
+///
+/// The caller vouches that it is a voice. A hoarse vowel in an echoing room can pass for music, so here a clear
+/// pitch that is no tone counts as voiced too.
 pub fn perturbation(level: Level, signal: &Signal) -> Perturbation {
+    const CLEAR_SCORE: f32 = 2.0;
     let table = frames::analyse(level, signal);
-    dispatch!(level, simd => Meter::default().measure(simd, signal, table.column(column::PITCH_HZ), 0..table.rows()))
+    let [voiced_hz, octaves, scores, tones] =
+        [column::PITCH_HZ, column::OCTAVE, column::SCORE, column::TONE_PROB].map(|index| table.column(index));
+    let pitch_at = |frame: usize| match scores[frame] > CLEAR_SCORE && tones[frame] < 0.1 {
+        true => (octaves[frame].exp2() * MIDDLE_HZ).clamp(LOWEST_HZ, HIGHEST_HZ),
+        false => voiced_hz[frame],
+    };
+    let pitch_hz: Vec<f32> = (0..table.rows()).map(pitch_at).collect();
+    dispatch!(level, simd => Meter::default().measure(simd, signal, &pitch_hz, 0..table.rows()))
 }
 
 fn runs_above(values: &[f32], least: f32, frames: Range<usize>) -> impl Iterator<Item = Range<usize>> {

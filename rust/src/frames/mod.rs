@@ -82,7 +82,8 @@ pub mod column {
     /// The tracked candidate, whether or not the frame is voiced: see `candidates::step`.
     pub const OCTAVE: usize = AUDIBLE + 1;
     pub const CEPSTRAL_PEAK: usize = OCTAVE + 1;
-    pub const TONE_PROB: usize = CEPSTRAL_PEAK + 1;
+    pub const SCORE: usize = CEPSTRAL_PEAK + 1;
+    pub const TONE_PROB: usize = SCORE + 1;
     pub const MUSIC_PROB: usize = TONE_PROB + 1;
     pub const COUNT: usize = MUSIC_PROB + 1;
 }

@@ -17,7 +17,7 @@ const MOST_COST: f32 = 6.0;
 /// Between two steps this close, the pitch glides. Otherwise it jumps, and the frame between joins the better step.
 const GLIDE_OCTAVES: f32 = 0.3;
 
-/// Fills the frames' columns `OCTAVE` and `CEPSTRAL_PEAK`, and leaves each step's chosen candidate in the first place.
+/// Fills the frames' columns from `OCTAVE` to `SCORE`, and moves each step's chosen candidate to the first place.
 #[simd]
 pub fn track<S: Simd>(simd: S, scorer: &Scorer, steps: &mut Columns, frames: &mut Columns) {
     score(simd, scorer, steps);
@@ -84,7 +84,7 @@ fn fill_frames<S: Simd>(simd: S, steps: &Columns, frames: &mut Columns) {
         let Some(mask) = any::<S>(steps.load(simd, step::AUDIBLE, row)) else { continue };
         let has_next = steps.load_near(simd, step::AUDIBLE, row, 1).simd_gt(0.0);
         let next_is_better = steps.load_near(simd, SCORE, row, 1).simd_gt(steps.load(simd, SCORE, row));
-        for (from, to) in [(OCTAVE, column::OCTAVE), (CEPSTRAL_PEAK, column::CEPSTRAL_PEAK)] {
+        for (from, to) in [(OCTAVE, column::OCTAVE), (CEPSTRAL_PEAK, column::CEPSTRAL_PEAK), (SCORE, column::SCORE)] {
             let now = steps.load(simd, from, row);
             let next = has_next.select(steps.load_near(simd, from, row, 1), now);
             let mut between = (now + next) * 0.5;
