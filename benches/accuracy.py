@@ -11,13 +11,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import labelled
+import moodspeech as ms
 import numpy as np
 import pandas as pd
 import peers
 from labelled import CONDITIONS, RATE_HZ, Sound, Spans, degrade, inside
 from scipy import stats
-
-import moodspeech as ms
 
 Scores = dict[str, float]
 

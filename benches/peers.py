@@ -11,10 +11,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import moodspeech as ms
 import numpy as np
 from numpy.typing import NDArray
-
-import moodspeech as ms
 
 RATE_HZ = 8000
 Track = tuple[NDArray[np.float64], NDArray[Any]]

@@ -15,13 +15,12 @@ from pathlib import Path
 from typing import Any
 
 import labelled
+import moodspeech as ms
 import numpy as np
 import pandas as pd
 import peers
 import soundfile
 from labelled import RATE_HZ, Sound
-
-import moodspeech as ms
 
 CALL_S = 222  # the mean call of Karam et al. 2014
 CALLS = 3

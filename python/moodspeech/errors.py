@@ -27,3 +27,8 @@ class ModelError(MoodspeechError):
 
 class OptionError(MoodspeechError):
     """An argument has a value that makes no sense."""
+
+
+def printable(text: str) -> str:
+    """Text fit for a message or a title. A file's name may hold terminal codes, or bytes that are not text."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -24,3 +24,11 @@ def test_each_error_names_the_option_that_settles_it(run):
     assert "[b]007" in result.output
     assert pd.read_csv("out/weeks.csv").to_numpy().tolist() == [["[b]007", 0, 0, 1]]
     assert list(pd.read_csv("out/losses.csv")["reason"]) == ["missing score"] * 2
+
+
+def test_a_manifest_in_the_output_folder_is_never_replaced(run, tmp_path):
+    (tmp_path / "calls.csv").write_text("path,participant\n")
+    result = run("--participant-column", "who", "--date-order", "dmy", "--missing", "-999", "-o", ".")
+    assert result.exit_code == 1
+    assert "calls.csv would be replaced" in result.output
+    assert (tmp_path / "calls.csv").read_text() == "path,participant\n"

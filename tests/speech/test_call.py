@@ -23,7 +23,9 @@ def test_segments_and_statistics_match_a_naive_reference(segmentation, pause_s, 
     for row, (first, end) in zip(call.acoustic, expected, strict=True):
         columns = list(frames.values[first:end].T.astype(float))
         columns[0] = columns[0][columns[0] > 0]
-        moments = [statistic(column) if len(column) else np.nan for column in columns for statistic in (np.mean, np.std)]
+        moments = [
+            statistic(column) if len(column) else np.nan for column in columns for statistic in (np.mean, np.std)
+        ]
         np.testing.assert_allclose(row[:47], [*moments, (end - first) / 100], rtol=1e-5)
 
 

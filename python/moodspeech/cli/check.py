@@ -18,8 +18,10 @@ def command(store: Path, output: Path | None, assessments: str, sheet: dict[str,
 
     STORE is a store, or a table of your own features. The scheme is karam2014 unless you choose another.
     """
-    from moodspeech.study.account import check
+    from moodspeech.study.account import Account, check
 
+    if output:
+        Account.require_folder(output, [store, assessments])
     account = check(store, assessments, **sheet)
     for title, table in account.tables().items():
         print_table(table, title)

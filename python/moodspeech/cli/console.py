@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from moodspeech.errors import printable
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -34,11 +36,13 @@ def print_table(table: "pd.DataFrame", title: str) -> None:
     def cell(value: object) -> str:
         if isinstance(value, float) and value == value:
             return f"{value:.3g}" if abs(value) < 1000 else f"{value:.0f}"
-        return "-" if pd.isna([value])[0] else str(value)
+        return "-" if pd.isna([value])[0] else printable(str(value))
 
     view = Table(box=box.SIMPLE_HEAD)
     for name, column in table.items():
-        view.add_column(str(name), justify="right" if pd.api.types.is_numeric_dtype(column) else "left", overflow="fold")
+        view.add_column(
+            str(name), justify="right" if pd.api.types.is_numeric_dtype(column) else "left", overflow="fold"
+        )
     for row in table.itertuples(index=False):
         view.add_row(*map(cell, row))
     console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from moodspeech.cli.console import progress
+from moodspeech.errors import printable
 
 if TYPE_CHECKING:
     from moodspeech.corpus.batch import Extraction
@@ -90,14 +91,9 @@ def _print_summary(result: "Extraction", elapsed_s: float) -> None:
         ("Not audio", result.ignored and f"{len(result.ignored)}, such as {result.ignored[0]}"),
     ):
         if value:
-            click.echo(_printable(f"{label}: {value}"))
+            click.echo(printable(f"{label}: {value}"))
     for reason in sorted(result.failures)[:_FAILURES_SHOWN]:
-        click.echo(_printable(f"Failed: {reason}"), err=True)
+        click.echo(printable(f"Failed: {reason}"), err=True)
     if len(result.failures) > _FAILURES_SHOWN:
         more = len(result.failures) - _FAILURES_SHOWN
         click.echo(f"{more} more failed. For every reason, run `moodspeech export --table calls`.", err=True)
-
-
-def _printable(text: str) -> str:
-    """A file's name may hold terminal codes, or bytes that are not text."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from moodspeech.audio.load import RATE_HZ, Audio, Channel, Source, load
-from moodspeech.errors import OptionError
+from moodspeech.errors import OptionError, printable
 from moodspeech.report.annotations import write_textgrid
 from moodspeech.speech.call import Call, Segmentation, extract
 from moodspeech.speech.conversation import Turns
@@ -109,5 +109,5 @@ def inspect(
     """
     audio = load(source, sample_rate, channel)
     name = Path(source).name if isinstance(source, str | os.PathLike) else "Audio"
-    name = "".join(letter if letter.isprintable() else "?" for letter in name)
+    name = printable(name)
     return Inspection(name, audio, frames(audio), extract(audio, segmentation=segmentation), turns)

@@ -1,6 +1,5 @@
 """What a study holds and what it lost, before anything is fitted."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +11,11 @@ from moodspeech.study.own_features import FeatureSource, open_features
 from moodspeech.study.partitions import PARTITIONS
 from moodspeech.study.study import load_study
 from moodspeech.tables.read import TableSource
-from moodspeech.tables.write import write_result
+from moodspeech.tables.results import Result
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Account:
+class Account(Result):
     """What `check` found."""
 
     headline: str
@@ -30,11 +29,6 @@ class Account:
     """Ids found on one side only: participant, only_in ("calls" or "ratings"), count."""
     losses: pd.DataFrame
     """As `Study.losses`, with the path of each call."""
-    settings: dict[str, Any]
-
-    def write(self, folder: str | os.PathLike[str]) -> None:
-        """Write each table as `<name>.csv`, and `settings.json`."""
-        write_result(self, folder)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that people read, by title."""

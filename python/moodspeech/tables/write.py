@@ -1,13 +1,12 @@
 """Files that appear whole or not at all, and CSV that is safe to open in a spreadsheet."""
 
-import json
 import os
 import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,15 +40,6 @@ def write_csv(table: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
             safe.isetitem(place, safe.iloc[:, place].astype(object).map(_guard).to_numpy())
     with atomic_path(path) as partial:
         safe.to_csv(partial, index=False, compression=None)
-
-
-def write_result(result: Any, folder: str | os.PathLike[str]) -> None:
-    """Write each DataFrame attribute of a result as `<name>.csv`, and its `settings` as `settings.json`."""
-    for name, value in vars(result).items():
-        if hasattr(value, "to_csv"):
-            write_csv(value, Path(folder, f"{name}.csv"))
-    with atomic_path(Path(folder, "settings.json")) as partial:
-        partial.write_text(json.dumps(result.settings, indent=2) + "\n", encoding="utf-8")
 
 
 def _guard(value: object) -> object:
