@@ -20,7 +20,7 @@ from scipy import ndimage
 ROOT = Path(__file__).resolve().parent.parent
 SCENES = 4000
 SCORER_STEPS = 25000
-DETECTOR_STEPS = 40000
+DETECTOR_STEPS = 50000
 OCTAVE_INPUT = 5
 NEAR_OCTAVES = 0.12
 SEQUENCE_STEPS = 384

@@ -73,7 +73,9 @@ class Scenes:
         parts = [_clip(np.zeros(HOP * int(rng.choice([0, log_uniform(rng, 10, min(300, frames / 2))]))))]
         while sum(len(part.labels) for part in parts) < frames:
             if extras and rng.random() < 0.25:
-                part, gain_db = extras[rng.choice(3, p=[0.45, 0.25, 0.3])](rng, rng.integers(60, 700)), rng.normal(0, 7)
+                make = extras[rng.choice(3, p=[0.5, 0.22, 0.28])]
+                part = make(rng, rng.integers(60, 700))
+                gain_db = rng.normal(8, 14) if make is _tones else rng.normal(0, 7)
             else:
                 part = self.utterances[rng.integers(max(centre - reach, 0), min(centre + reach, count))]
                 gain_db = rng.normal(0, 3) - 20 * np.log10(_speech_rms(part))
@@ -87,9 +89,10 @@ class Scenes:
 
     def _foreground(self, rng: Generator, frames: int, snr_db: float) -> Clip:
         shares = {
-            "conversation": 0.48,
+            "conversation": 0.47,
+            "hum": 0.02,
             "recording": 0.12,
-            "vowel": 0.27,
+            "vowel": 0.26,
             "talk": 0.025,
             "tones": 0.035,
             "music": 0.035,
@@ -99,9 +102,11 @@ class Scenes:
         if kind == "conversation":
             return self._conversation(rng, frames, snr_db)
         if kind == "vowel":
-            return self._sustained(rng, rng.integers(120, 600))
+            return self._sustained(rng, rng.integers(120, 700))
         if kind in (makers := {"talk": _synthetic_talk, "tones": _tones, "music": _music}):
             return makers[kind](rng, frames)
+        if kind == "hum":
+            return _clip(sounds.hum(rng, frames // 2 * HOP, beside_speech=False))
         if kind == "nothing":
             return _clip(np.zeros(frames * HOP))
         whole = self.recordings[rng.integers(len(self.recordings))]
@@ -142,8 +147,7 @@ class Scenes:
         return Clip(samples, labels)
 
     def _noise(self, rng: Generator, length: int, beside_speech: bool) -> Wave:
-        # A few voices are background only when someone nearer speaks too.
-        crowd = (self.utterances + self.distant * 60, 0.7 if beside_speech else 2.5)
+        crowd = (self.utterances + self.distant * 60, beside_speech)
         track = sounds.noise(rng, length, self.data, *crowd)
         chance = rng.random()
         if chance < 0.45:

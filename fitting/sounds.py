@@ -69,19 +69,22 @@ def _recorded(data: Path) -> list[Wave]:
     return [sf.read(data / f"noise/audio/{name}.flac")[0] for name in ("rain", "birds", "boat")]
 
 
-def hum(rng: Generator, length: int) -> Wave:
-    numbers = np.arange(1, rng.integers(2, 25))
-    gains = numbers ** -rng.uniform(0.3, 2) * 10 ** (rng.normal(0, rng.uniform(0, 8), len(numbers)) / 20)
+def hum(rng: Generator, length: int, beside_speech: bool) -> Wave:
+    """Mains hum or buzz. Alone, a buzz at twice the mains frequency cannot be told from a machine's vowel."""
+    numbers = np.arange(1, int(log_uniform(rng, 2, 70)))
+    gains = numbers ** -rng.uniform(0.2, 2) * 10 ** (rng.normal(0, rng.choice([0, 3, 8]), len(numbers)) / 20)
     gains[1::2] *= rng.choice([0, 1, 1, 2])
-    return partials(rng, np.full(length, rng.choice([50, 60]) + rng.normal(0, 0.05)), gains)
+    mains_hz = rng.choice([50, 60, 60, 100, 120] if beside_speech else [50, 60, 60])
+    return partials(rng, np.full(length, mains_hz + rng.normal(0, 0.05)), gains)
 
 
-def noise(rng: Generator, length: int, data: Path, talkers: list[Clip], least_voices_per_s: float) -> Wave:
+def noise(rng: Generator, length: int, data: Path, talkers: list[Clip], beside_speech: bool) -> Wave:
     kind = rng.choice(
-        ["recorded", "steady", "gusts", "babble", "knocks", "engine", "hum"], p=[0.17, 0.12, 0.15, 0.3, 0.11, 0.1, 0.05]
+        ["recorded", "steady", "gusts", "babble", "knocks", "engine", "hum"],
+        p=[0.15, 0.11, 0.14, 0.28, 0.1, 0.09, 0.13],
     )
     if kind == "hum":
-        return hum(rng, length)
+        return hum(rng, length, beside_speech)
     bed = unit(coloured(rng, rng.normal(size=length), rng.uniform(-9, 1), rng.uniform(0, 7)))
     track = np.zeros(length)
     if kind == "recorded":
@@ -91,6 +94,7 @@ def noise(rng: Generator, length: int, data: Path, talkers: list[Clip], least_vo
     if kind == "gusts":
         return unit(bed * 10 ** (wander(rng, length, log_uniform(rng, 0.3, 12)) * rng.uniform(1, 6) / 20))
     if kind == "babble":
+        least_voices_per_s = 0.7 if beside_speech else 2.5  # a few are background only beside a nearer one
         for _ in range(int(length / RATE_HZ * log_uniform(rng, least_voices_per_s, 7)) + 5):
             source = talkers[rng.integers(len(talkers))].samples
             words = unit(source[rng.integers(max(len(source) - 24000, 1)) :][:24000]) * log_uniform(rng, 0.4, 1.3)

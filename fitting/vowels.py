@@ -13,7 +13,7 @@ def held(rng: Generator, length: int, talkers: list[Clip]) -> tuple[Wave, Wave]:
     chance = rng.random()
     if chance < 0.76:
         return _natural(rng, length, talkers[rng.integers(len(talkers))])
-    pitch_hz = log_uniform(rng, 62, 495)
+    pitch_hz = log_uniform(rng, 65, 495)
     contour_hz = np.full(length, pitch_hz)
     if chance < 0.88:
         formants_hz = (rng.uniform(max(280, pitch_hz), 850), rng.uniform(900, 2300))
@@ -45,7 +45,7 @@ def _natural(rng: Generator, length: int, talker: Clip) -> tuple[Wave, Wave]:
     sound += (
         partials(rng, cycles_hz, gains * rng.random(60))
         * wander(rng, length, log_uniform(rng, 2, 30))
-        * rng.uniform(0, 0.25)
+        * rng.uniform(0, 0.35)
     )
     breath = np.fft.rfft(rng.normal(size=length))
     breath *= np.interp(np.fft.rfftfreq(length, 1 / RATE_HZ), np.arange(61) * pitch_hz, np.r_[0, gains]) ** rng.uniform(
@@ -54,6 +54,12 @@ def _natural(rng: Generator, length: int, talker: Clip) -> tuple[Wave, Wave]:
     sound += unit(np.fft.irfft(breath, length)) * 10 ** (-rng.uniform(6, 36) / 20)
     swell = rng.uniform(0, 0.25) * wander(rng, length, 1.5) + 3 * roughness * (wander(rng, length, pitch_hz) + tremor)
     sound *= np.exp(swell)
+    if rng.random() < 0.35:  # a hoarse voice has subharmonics, or a second pitch that beats with the first
+        beats = np.cumsum(contour_hz) / RATE_HZ * rng.choice([1 / 2, 1 / 2, 1 / 3, rng.uniform(0.1, 0.45)])
+        depth = np.clip(rng.uniform(0, 0.4) + 0.2 * wander(rng, length, 3), 0, 0.6)
+        samples = np.arange(length)
+        sound = np.interp(samples + 2 * depth * np.sin(2 * np.pi * beats), samples, sound)
+        sound *= 1 + depth * np.cos(2 * np.pi * beats)
     if rng.random() < 0.5:  # in a room, each harmonic swells and fades as the pitch moves
         sound = reverberant(rng, sound, rng.uniform(0.2, 0.7), rng.uniform(-12, 4))
     return unit(sound), contour_hz

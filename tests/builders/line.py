@@ -12,8 +12,8 @@ def tone(notes_hz, seconds, on_s=None, off_s=0.0):
     return 0.1 * gate * sum(np.sin(2 * np.pi * hz * times_s) for hz in notes_hz)
 
 
-def hum(mains_hz, seconds):
-    return sum(tone([mains_hz * number], seconds) / number for number in range(1, 8))
+def hum(mains_hz, seconds, harmonics=7):
+    return sum(tone([mains_hz * number], seconds) / number for number in range(1, harmonics + 1))
 
 
 def noise(seconds, rms, seed=0, pole=0.0):

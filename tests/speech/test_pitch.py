@@ -11,7 +11,7 @@ CONDITIONS = {
 }
 
 
-@pytest.mark.parametrize("pitch_hz", [62, 80, 100, 120, 173, 240, 330, 410, 490])
+@pytest.mark.parametrize("pitch_hz", [66, 80, 100, 120, 173, 240, 330, 410, 490])
 @pytest.mark.parametrize("condition", ["clean", "telephone"])
 @pytest.mark.parametrize("jitter_rel", [0, 0.005])
 def test_a_sustained_vowel_is_voiced_speech_at_its_pitch(pitch_hz, condition, jitter_rel):

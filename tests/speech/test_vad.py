@@ -43,6 +43,7 @@ NOT_SPEECH = {
     "noise after silence": np.pad(line.noise(10, 0.05), (24000, 0)),
     "50 Hz hum": line.hum(50, 10),
     "60 Hz hum": line.hum(60, 10),
+    "60 Hz buzz": line.hum(60, 10, harmonics=30),
 }
 TONES = {
     "European ring-back": line.tone([425], 10, 1, 4),
@@ -73,9 +74,23 @@ def test_tone_time_is_reported_and_the_speech_after_it_is_kept(name):
     np.testing.assert_allclose(call.spans_s - len(tones) / 8000, [[1, 7]], atol=0.3)
 
 
-def test_hum_under_speech_leaves_the_pauses_empty():
-    spoken = talk(20, pause_s=2)
-    assert_finds(spoken.samples + line.hum(60, 20) / 10, spoken.speech_s)
+@pytest.mark.parametrize("mains_hz", [50, 60, 100, 120])
+def test_buzz_under_speech_leaves_the_pauses_empty(mains_hz):
+    spoken = talk(20, pause_s=2, pitch_hz=190)
+    assert_finds(spoken.samples + line.hum(mains_hz, 20, harmonics=25) / 8, spoken.speech_s)
+
+
+@pytest.mark.parametrize("seconds", [1.5, 10])
+def test_a_loud_tone_does_not_hide_quiet_speech_or_count_as_its_noise(seconds):
+    spoken = talk(20, level_db=-54, snr_db=30)
+    samples = np.r_[5 * line.tone([425], seconds), spoken.samples]
+    assert_finds(samples, spoken.speech_s + seconds)
+    assert ms.extract(samples, 8000).quality.snr_db == pytest.approx(30, abs=2)
+
+
+def test_nearly_unbroken_speech_stays_in_segments():
+    quality = ms.extract(talk(60, utterance_s=6, pause_s=0.18).samples, 8000).quality
+    assert quality.dropped_s < 0.05 * quality.speech_s
 
 
 def test_a_tune_is_flagged_and_gives_no_segment():

@@ -27,7 +27,7 @@ _MOST_MUSIC_S = 3.0
 _MOST_CLIPPED_SHARE = 0.001
 _REASONS: dict[Status, str] = {
     "ok": "",
-    "no_segment": f"No stretch of speech lasts the {_core.SHORTEST_SEGMENT_S:g} s that a segment needs.",
+    "no_segment": f"There is speech, but no segment of it lasts the {_core.SHORTEST_SEGMENT_S:g} s that are needed.",
     "no_speech": "The recording holds no speech: only silence, noise, tones or music.",
     "too_short": f"The recording is shorter than the {_core.SHORTEST_SEGMENT_S:g} s that a segment needs.",
 }

@@ -36,7 +36,7 @@ impl Columns {
                 spare.resize(length, 0.0);
                 spare
             }
-            _ => vec![0.0; length],
+            _ => fresh_zeros(length),
         };
         let origin = MARGIN + values.as_ptr().addr().wrapping_neg() % (4 * MAX_LANES) / 4;
         Self { values, origin, stride, rows }
@@ -98,6 +98,20 @@ impl Columns {
     }
 }
 
+/// Hours of audio need hundreds of megabytes. In huge pages, which NumPy asks for too, they fault in far sooner.
+#[cfg_attr(target_os = "linux", expect(unsafe_code))]
+fn fresh_zeros(length: usize) -> Vec<f32> {
+    let values = vec![0.0_f32; length];
+    #[cfg(target_os = "linux")]
+    if length > LARGEST_SPARE / 4 {
+        const HUGE_PAGE: usize = 2 << 20;
+        let aligned = &values[values.as_ptr().addr().wrapping_neg() % HUGE_PAGE / size_of::<f32>()..];
+        // SAFETY: the range lies inside `values`, and this advice changes no contents. It may be ignored.
+        unsafe { libc::madvise(aligned.as_ptr().cast_mut().cast(), size_of_val(aligned), libc::MADV_HUGEPAGE) };
+    }
+    values
+}
+
 impl Drop for Columns {
     fn drop(&mut self) {
         if self.values.capacity() <= LARGEST_SPARE {
@@ -114,14 +128,14 @@ mod tests {
     #[test]
     fn rows_outside_the_table_read_as_zero() {
         on_every_level!(simd => {
-                    let mut table = Columns::zeros(2, 2);
-                    table.store(simd, 0, 0, splat(simd, 3.0));
-                    table.store(simd, 1, 0, splat(simd, 7.0));
-                    table.clear_margins();
-                    assert_eq!(table.load_near(simd, 1, 0, -1).as_slice()[..4], [0.0, 7.0, 7.0, 0.0]);
-                    assert_eq!(table.column(0), [3.0, 3.0]);
+                let mut table = Columns::zeros(2, 2);
+                table.store(simd, 0, 0, splat(simd, 3.0));
+                table.store(simd, 1, 0, splat(simd, 7.0));
+                table.clear_margins();
+                assert_eq!(table.load_near(simd, 1, 0, -1).as_slice()[..4], [0.0, 7.0, 7.0, 0.0]);
+                assert_eq!(table.column(0), [3.0, 3.0]);
         drop(table);
         assert_eq!(Columns::zeros(2, 2).column(0), [0.0, 0.0], "a reused buffer is cleared");
-                });
+            });
     }
 }

@@ -59,10 +59,11 @@ pub fn correlate<S: Simd>(simd: S, samples: &[f32], length: usize, first_shift: 
 #[inline(always)]
 pub fn cosine_peak<S: Simd>([before, at, after]: [Lanes<S>; 3]) -> (Lanes<S>, Lanes<S>) {
     let (slope, bend) = ((after - before) * 0.5, (at + at - before - after).max(1e-20));
-    let (offset, radians_squared) = ((slope / bend).max(-1.0).min(1.0), (bend / at.max(1e-20)).min(3.0));
-    // The first terms of the series for what the parabola misses.
-    let offset = offset * (radians_squared * 0.1).mul_add((offset * offset).mul_add(-4.0, 1.0), 1.0);
-    (offset, (slope * offset).mul_add(radians_squared.mul_add(0.06, 0.5), at))
+    // `chord` is 2 - 2·cos ω, which is about ω².
+    let (offset, chord) = ((slope / bend).max(-1.0).min(1.0), (bend / at.max(1e-20)).min(3.0));
+    let height = at * (offset * offset * chord / chord.mul_add(-0.25, 1.0) + 1.0).sqrt();
+    // The first term of the series for what the parabola misses.
+    (offset * (chord * 0.1).mul_add((offset * offset).mul_add(-4.0, 1.0), 1.0), height)
 }
 
 #[cfg(test)]
@@ -73,7 +74,7 @@ mod tests {
     fn check_cosine<S: Simd>(simd: S, radians: f32, centre: f32) {
         let (offset, height) =
             cosine_peak::<S>([-1.0, 0.0, 1.0].map(|x: f32| splat(simd, (radians * (x - centre)).cos())));
-        assert!((offset[0] - centre).abs() < 0.003 && (height[0] - 1.0).abs() < 0.005, "{offset:?} {height:?}");
+        assert!((offset[0] - centre).abs() < 0.003 && (height[0] - 1.0).abs() < 1e-5, "{offset:?} {height:?}");
     }
 
     #[test]

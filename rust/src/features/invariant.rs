@@ -10,10 +10,11 @@ use fearless_simd_macros::simd;
 
 use super::pauses::{self, Lengths};
 use super::perturbation::Perturbation;
-use super::quality::spread;
-use super::{frame_count, runs_above};
+
+use super::{frame_count, runs_above, spread};
 use crate::dsp::columns::Columns;
 use crate::dsp::lanes::{Lanes, decibels, splat};
+use crate::dsp::runs::runs;
 use crate::dsp::statistics::{mean_and_std, percentile};
 use crate::frames::candidates::{CEPSTRAL_PEAK_DB, MIDDLE_HZ};
 use crate::frames::spectrum::mel_corners_hz;
@@ -100,8 +101,7 @@ pub fn describe<S: Simd>(
             .map(|index| &table.column(index)[segment.clone()]);
     let speech: Vec<_> = runs_above(is_speech, 0.5, frames.clone()).collect();
     let speech_where = |voiced: bool| -> Vec<_> {
-        crate::dsp::runs::runs(frames.clone(), |frame| is_speech[frame] > 0.5 && (pitch_hz[frame] > 0.0) == voiced)
-            .collect()
+        runs(frames.clone(), |frame| is_speech[frame] > 0.5 && (pitch_hz[frame] > 0.0) == voiced).collect()
     };
     let (voiced, unvoiced) = (speech_where(true), speech_where(false));
     let spectral = spectral_measures(simd, table, segment.clone(), speech_db);

@@ -101,6 +101,11 @@ fn positive(values: &[f32], stretches: &[Range<usize>]) -> Vec<f32> {
     kept
 }
 
+/// At most `most` frames of the stretches, evenly spaced.
+fn spread(stretches: &[Range<usize>], most: usize) -> impl Iterator<Item = usize> {
+    stretches.iter().cloned().flatten().step_by(frame_count(stretches).div_ceil(most).max(1))
+}
+
 fn frame_count(stretches: &[Range<usize>]) -> usize {
     stretches.iter().map(ExactSizeIterator::len).sum()
 }

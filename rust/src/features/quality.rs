@@ -1,15 +1,15 @@
 //! How much usable speech a call holds, and in what condition.
 
-use std::f32::consts::PI;
+use std::f32::consts::{LOG2_10, PI};
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use rustfft::num_complex::Complex32;
 use rustfft::{Fft, FftPlanner};
 
-use super::{frame_count, runs_above};
+use super::{frame_count, runs_above, spread};
 use crate::dsp::columns::Columns;
-use crate::dsp::runs::joined;
+use crate::dsp::runs::{joined, runs};
 use crate::dsp::statistics::percentile;
 use crate::frames::spectrum::FULL_SCALE_DB;
 use crate::frames::{FRAMES_PER_S, HOP, column, seconds};
@@ -41,18 +41,20 @@ pub fn assess(signal: &Signal, table: &Columns, speech: &[Range<usize>], segment
     let kept: usize =
         segments.iter().map(|segment| is_speech[segment.clone()].iter().filter(|&&x| x > 0.0).count()).sum();
     let levels_db = table.column(column::LEVEL_DB);
-    let powers: Vec<f32> = spread(speech, LEVEL_FRAMES).map(|frame| (levels_db[frame] / DB_PER_NEPER).exp()).collect();
+    let powers: Vec<f32> = spread(speech, LEVEL_FRAMES).map(|frame| power_of(levels_db[frame])).collect();
     let speech_db = 10.0 * (powers.iter().sum::<f32>() / powers.len() as f32).log10();
-    // The median ignores tones, clicks and breaths between the utterances.
-    let gaps: Vec<_> = crate::dsp::runs::runs(0..table.rows(), |frame| is_speech[frame] == 0.0).collect();
+    // The median ignores clicks and breaths between the utterances.
+    let [tone, music] = [column::TONE_PROB, column::MUSIC_PROB].map(|index| table.column(index));
+    let gaps: Vec<_> =
+        runs(0..table.rows(), |frame| is_speech[frame].max(tone[frame]).max(music[frame]) <= 0.5).collect();
     let noise_db = percentile(&mut spread(&gaps, LEVEL_FRAMES).map(|frame| levels_db[frame]).collect::<Vec<_>>(), 50.0);
-    let found = |column| runs_above(table.column(column), 0.5, 0..table.rows());
-    let mut music = joined(found(column::MUSIC_PROB), FRAMES_PER_S / 2);
+    let found = |values| runs_above(values, 0.5, 0..table.rows());
+    let mut music = joined(found(music), FRAMES_PER_S / 2);
     music.retain(|stretch| stretch.len() >= 2 * FRAMES_PER_S);
     Quality {
         speech_s: seconds(frame_count(speech)),
         dropped_s: seconds(frame_count(speech) - kept),
-        tone_s: seconds(found(column::TONE_PROB).map(|run| run.len()).sum()),
+        tone_s: seconds(found(tone).map(|run| run.len()).sum()),
         music_s: seconds(frame_count(&music)),
         level_db: speech_db - FULL_SCALE_DB,
         snr_db: (speech_db - noise_db).clamp(-MOST_SNR_DB, MOST_SNR_DB),
@@ -60,11 +62,8 @@ pub fn assess(signal: &Signal, table: &Columns, speech: &[Range<usize>], segment
     }
 }
 
-const DB_PER_NEPER: f32 = 10.0 * std::f32::consts::LOG10_E;
-
-/// At most `most` frames of the stretches, evenly spaced.
-pub fn spread(stretches: &[Range<usize>], most: usize) -> impl Iterator<Item = usize> {
-    stretches.iter().cloned().flatten().step_by(frame_count(stretches).div_ceil(most).max(1))
+fn power_of(decibels: f32) -> f32 {
+    (decibels * LOG2_10 / 10.0).exp2()
 }
 
 /// The highest frequency that the speech reaches.
@@ -83,6 +82,6 @@ fn bandwidth_hz(signal: &Signal, speech: &[Range<usize>]) -> f32 {
         power.iter_mut().zip(bins).for_each(|(sum, bin)| *sum += bin.norm_sqr());
     }
     // The first two bins hold the DC level.
-    let least = power[2..].iter().copied().fold(0.0, f32::max) * (-BAND_EDGE_DB / DB_PER_NEPER).exp();
+    let least = power[2..].iter().copied().fold(0.0, f32::max) * power_of(-BAND_EDGE_DB);
     power.iter().rposition(|&sum| sum > least).map_or(f32::NAN, |bin| (bin * RATE_HZ) as f32 / SPECTRUM_POINTS as f32)
 }

@@ -18,6 +18,8 @@ const FLOOR_REACH_CELLS: usize = 6;
 const DEEPEST_FLOOR_DB: f32 = 60.0;
 /// Frames this far above the floor set the speech level, if there are enough of them.
 const FOREGROUND_DB: f32 = 9.0;
+/// A frame that prediction fits this well may be a tone, which can be far louder than the speech.
+const TONE_RESIDUAL_DB: f32 = -29.0;
 /// Plain silence is this far below the speech level, or `NEAR_SPEECH_DB` below it and not foreground.
 const INAUDIBLE_DB: f32 = 46.0;
 const NEAR_SPEECH_DB: f32 = 22.0;
@@ -53,7 +55,7 @@ pub fn estimate<S: Simd>(simd: S, table: &mut Columns) -> Background {
         let minima = quietest_db(simd, table, column::BAND_DB + band);
         over_windows(&over_windows(&minima, f32::min), f32::max)
     });
-    let speech_db = speech_level_db(table.column(column::LEVEL_DB), &floors_db[BANDS]);
+    let speech_db = speech_level_db(table, &floors_db[BANDS]);
     let background = Background { floors_db, speech_db };
     mark_audible(simd, &background, table);
     background
@@ -90,12 +92,15 @@ fn over_windows(cells: &[f32], pick: impl Fn(f32, f32) -> f32) -> Vec<f32> {
 }
 
 /// The 95th percentile of the foreground, so that the amount of silence does not matter.
-fn speech_level_db(levels_db: &[f32], floor_db: &[f32]) -> f32 {
+fn speech_level_db(table: &Columns, floor_db: &[f32]) -> f32 {
+    let (levels_db, residuals_db) = (table.column(column::LEVEL_DB), table.column(column::RESIDUAL_DB));
     // Neighbouring frames overlap, so every fourth will do.
     let sampled = || levels_db.iter().copied().enumerate().step_by(4);
-    let foreground = sampled().filter(|&(frame, level)| level > floor_db[frame / CELL_FRAMES] + FOREGROUND_DB);
+    let foreground = sampled().filter(|&(frame, level)| {
+        level > floor_db[frame / CELL_FRAMES] + FOREGROUND_DB && residuals_db[frame] > TONE_RESIDUAL_DB
+    });
     let mut chosen: Vec<f32> = foreground.map(|(_, level)| level).collect();
-    if chosen.len() < 5 {
+    if chosen.len() < 10 {
         chosen = sampled().map(|(_, level)| level).collect();
     }
     percentile(&mut chosen, 95.0)

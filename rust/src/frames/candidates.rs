@@ -210,7 +210,6 @@ fn power_spectrum<S: Simd>(
     for group in 0..POINTS / 4 {
         for side in 0..4 {
             let slot = 4 * group + side;
-
             total[side] = power[slot].mul_add(plan.weights[slot], total[side]);
             moment[side] = power[slot].mul_add(plan.weighted_khz[slot], moment[side]);
         }
@@ -322,8 +321,8 @@ fn store_peaks<S: Simd>(simd: S, curves: &Curves<S>, steps: &mut Columns, row: u
 #[inline(always)]
 fn tagged_peak<S: Simd>(simd: S, curves: &Curves<S>, lag: usize) -> Lanes<S> {
     let [before, at, after] = [curves.strength[lag - 1], curves.strength[lag], curves.strength[lag + 1]];
-    // The window lowers long periods' peaks, and they would lose their place to a formant's.
-    let height = (after - before).abs().mul_add(0.1, at) * (1.0 + lag as f32 / 40.0);
+    // The window lowers long periods' peaks. Undoing that in full would let a high voice's multiples crowd it out.
+    let height = (after - before).abs().mul_add(0.1, at) * (1.0 + lag as f32 / 160.0);
     let tagged = Lanes::<S>::from_bits((height.to_bits() & !127) | lag as u32);
     at.simd_gt(before.max(after).max(1e-3)).select(tagged, splat(simd, 0.0))
 }

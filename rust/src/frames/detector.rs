@@ -150,8 +150,8 @@ fn store_decisions<S: Simd>(
     let octaves = frames.load_pairs(simd, column::OCTAVE, row);
     let [mut voicing, mut pitch_hz, mut vad, mut is_speech] = [masks; 4];
     for side in 0..2 {
-        voicing[side] *= sigmoid(simd, logits[side]) * has_pitch;
-        vad[side] *= sigmoid(simd, logits[2 + side]);
+        voicing[side] *= certainty(simd, logits[side]) * has_pitch;
+        vad[side] *= certainty(simd, logits[2 + side]);
         is_speech[side] = indicator(simd, vad[side].simd_gt(0.5));
         let hertz = (exp2(simd, octaves[side]) * MIDDLE_HZ).max(LOWEST_HZ).min(HIGHEST_HZ);
         pitch_hz[side] = hertz * indicator(simd, voicing[side].simd_gt(0.5));
@@ -162,6 +162,15 @@ fn store_decisions<S: Simd>(
     frames.store_pairs(simd, column::VAD_BINARY, row, is_speech);
     frames.store_pairs(simd, column::TONE_PROB, row, [sigmoid(simd, logits[4]) * mask; 2]);
     frames.store_pairs(simd, column::MUSIC_PROB, row, [sigmoid(simd, logits[5]) * mask; 2]);
+}
+
+/// The probability, stretched above 0.5 so that 0.9 becomes 1.
+///
+/// In unbroken speech the 40th percentile would otherwise part 0.9998 from 0.9999, and call half the words quiet.
+#[inline(always)]
+fn certainty<S: Simd>(simd: S, logit: Lanes<S>) -> Lanes<S> {
+    let probability = sigmoid(simd, logit);
+    probability.max(probability.mul_add(1.25, -0.125)).min(1.0)
 }
 
 /// The mean over the five frames before, the frame and the four after, of those that exist.

@@ -92,12 +92,12 @@ pub mod column {
 pub fn analyse(level: Level, signal: &Signal) -> Columns {
     let mut table = empty_table(signal);
     dispatch!(level, simd => {
-            spectrum::measure(simd, signal, &mut table);
-            let background = background::estimate(simd, &mut table);
-            let mut steps = candidates::find(simd, signal, &background, &table);
-    tracking::track(simd, &weights::SCORER, &mut steps, &mut table);
-            detector::detect(simd, &weights::DETECTOR, &background, &steps, &mut table);
-        });
+        spectrum::measure(simd, signal, &mut table);
+        let background = background::estimate(simd, &mut table);
+        let mut steps = candidates::find(simd, signal, &background, &table);
+        tracking::track(simd, &weights::SCORER, &mut steps, &mut table);
+        detector::detect(simd, &weights::DETECTOR, &background, &steps, &mut table);
+    });
     table
 }
 

@@ -10,7 +10,7 @@ use super::{FRAME_LENGTH, HOP, MEL_BANDS, column};
 use crate::dsp::columns::Columns;
 use crate::dsp::fft128::{Complex, Fft128, POINTS, Phasor};
 use crate::dsp::hops::{later, transpose};
-use crate::dsp::lanes::{Lanes, MAX_LANES, decibels, inlined, splat};
+use crate::dsp::lanes::{Lanes, MAX_LANES, decibels, indicator, inlined, splat};
 use crate::dsp::lsf::{self, ORDER};
 use crate::dsp::mel::{self, Slope};
 use crate::signal::{RATE_HZ, Signal};
@@ -94,7 +94,7 @@ impl<S: Simd> Totals<S> {
             squares: self.squares + other.squares,
             max: self.max.max(other.max),
             min: self.min.min(other.min),
-            crossings: self.crossings + other.crossings + crate::dsp::lanes::indicator(simd, crossed),
+            crossings: self.crossings + other.crossings + indicator(simd, crossed),
         }
     }
 

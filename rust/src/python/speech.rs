@@ -6,6 +6,7 @@ use numpy::ndarray::{Array2, arr2};
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
 
 use super::SampleArray;
 use crate::dsp::columns::Columns;
@@ -48,7 +49,7 @@ struct Extracted<'py> {
 }
 
 fn named<'py>(py: Python<'py>, values: &[(&str, f64)]) -> PyResult<Bound<'py, PyAny>> {
-    Ok(pyo3::types::IntoPyDict::into_py_dict(values, py)?.into_any())
+    Ok(values.into_py_dict(py)?.into_any())
 }
 
 #[pyfunction]
