@@ -1,5 +1,9 @@
 //! A recording as the engine reads it: 8 kHz mono, full scale ±1, its mean removed.
 
+use fearless_simd::dispatch;
+
+use crate::dsp::lanes::best_level;
+
 /// The only sample rate inside the engine.
 pub const RATE_HZ: usize = 8000;
 
@@ -21,11 +25,19 @@ pub struct Signal<'a> {
 
 impl<'a> Signal<'a> {
     pub fn new(samples: Samples<'a>) -> Self {
+        dispatch!(best_level(), _ => Self::with_mean(samples))
+    }
+
+    #[inline(always)]
+    fn with_mean(samples: Samples<'a>) -> Self {
         // Both sums are exact for 16-bit values, so the two types give identical results.
         let (sum, count) = match samples {
             Samples::Pcm(pcm) => {
-                let chunk_sums = pcm.chunks(1 << 15).map(|chunk| chunk.iter().map(|&x| i32::from(x)).sum::<i32>());
-                (chunk_sums.map(f64::from).sum::<f64>() * f64::from(PCM_SCALE), pcm.len())
+                let mut sum = 0.0;
+                for chunk in pcm.chunks(1 << 15) {
+                    sum += f64::from(chunk.iter().map(|&x| i32::from(x)).sum::<i32>());
+                }
+                (sum * f64::from(PCM_SCALE), pcm.len())
             }
             Samples::Float(floats) => {
                 let mut sums = [0.0; 16];

@@ -13,7 +13,7 @@ def invariant(samples):
 def voices():
     return [
         talk(
-            9, speech_s=[(1, 4), (4.2 + seed / 50, 8)], pitch_hz=90 + 15 * seed, syllables_per_s=3 + seed / 4, seed=seed
+            9, speech_s=[(1, 4), (4.15 + seed / 100, 8)], pitch_hz=90 + 15 * seed, syllables_per_s=3 + seed / 4, seed=seed
         )
         for seed in range(12)
     ]
@@ -31,7 +31,7 @@ def test_pitch_and_timing_recover_the_voice(voices):
         assert (found.pitch_st_mean, found.pitch_st_std) == pytest.approx((semitones.mean(), semitones.std()), abs=0.4)
         assert found.pitch_st_range == pytest.approx(np.ptp(np.percentile(semitones, [10, 90])), abs=0.4)
         assert found.syllables_per_s == pytest.approx(3 + seed / 4, rel=0.25)
-        assert found.segment_pause_mean_s == pytest.approx(0.2 + seed / 50, abs=0.06)
+        assert found.segment_pause_mean_s == pytest.approx(0.15 + seed / 100, abs=0.06)
 
 
 def test_spectral_measures_match_float64(voices):

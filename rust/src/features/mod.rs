@@ -66,7 +66,8 @@ fn summarise<S: Simd>(simd: S, signal: &Signal, table: &Columns, options: Option
             invariant.push(invariant::describe(simd, table, segment.clone(), &voice, speech_db));
         }
     }
-    let mut voiced_hz = positive(table.column(column::PITCH_HZ), &speech);
+    // Pitch is measured at every second frame, so the others add nothing to its percentiles.
+    let mut voiced_hz: Vec<f32> = positive(table.column(column::PITCH_HZ), &speech).into_iter().step_by(2).collect();
     let pitch_hz = [10.0, 50.0, 90.0].map(|percent| percentile(&mut voiced_hz, percent));
     Call { pauses: pauses::measure(&speech, table.rows()), segments, acoustic, invariant, speech, quality, pitch_hz }
 }

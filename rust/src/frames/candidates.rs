@@ -80,6 +80,10 @@ struct Lag {
     twiddle: Phasor,
     /// Times lag 0, this cancels what the mean of the log spectrum gives at this lag.
     minus_flat: f32,
+    /// The window lowers long periods' peaks. Undoing that in full would let a high voice's multiples crowd it out.
+    boost: f32,
+    /// The lag itself, ready to load.
+    tag: u32,
 }
 
 static PLAN: LazyLock<Plan> = LazyLock::new(|| {
@@ -100,6 +104,8 @@ static PLAN: LazyLock<Plan> = LazyLock::new(|| {
         lags: std::array::from_fn(|lag| Lag {
             twiddle: Phasor::new(1.0, shift(lag)),
             minus_flat: (-2.0 * flat(lag) / flat(0)) as f32,
+            boost: 1.0 + lag as f32 / 160.0,
+            tag: lag as u32,
         }),
     }
 });
@@ -171,7 +177,7 @@ pub fn find<S: Simd>(simd: S, signal: &Signal, background: &Background, frames: 
         steps.store(simd, step::SPARSITY, row, sparsity);
         steps.store(simd, step::CENTROID, row, centroid_khz);
         steps.store(simd, step::STEADINESS, row, steadiness(simd, &curves.strength, &mut earlier));
-        store_peaks(simd, &curves, &mut steps, row);
+        store_peaks(simd, plan, &curves, &mut steps, row);
     }
     steps
 }
@@ -250,7 +256,7 @@ fn lag_curves<S: Simd>(
             let mut store = inlined(
                 #[inline(always)]
                 |lag: usize, (magnitudes, logs): (Complex<S>, Complex<S>)| {
-                    let Lag { twiddle, minus_flat } = plan.lags[lag];
+                    let Lag { twiddle, minus_flat, .. } = plan.lags[lag];
                     curves.cepstrum[lag] = log_sum.mul_add(minus_flat, logs.times(twiddle).re) * to_cepstrum;
                     curves.strength[lag] = magnitudes.times(twiddle).re.mul_add(to_correlation, curves.cepstrum[lag]);
                 },
@@ -282,14 +288,14 @@ fn steadiness<S: Simd>(simd: S, strength: &[Lanes<S>; LAGS], earlier: &mut [Lane
 }
 
 #[simd]
-fn store_peaks<S: Simd>(simd: S, curves: &Curves<S>, steps: &mut Columns, row: usize) {
+fn store_peaks<S: Simd>(simd: S, plan: &Plan, curves: &Curves<S>, steps: &mut Columns, row: usize) {
     let zero = splat(simd, 0.0);
     // Each peak carries its lag in its lowest bits, so sorting needs only `max` and `min`.
     let mut best = [zero; CANDIDATES];
     for pair in SHORTEST_LAG / 2..LONGEST_LAG.div_ceil(2) {
         let first = 2 * pair;
         // Two neighbours cannot both be peaks.
-        let mut peak = tagged_peak(simd, curves, first).max(tagged_peak(simd, curves, first + 1));
+        let mut peak = tagged_peak(simd, plan, curves, first).max(tagged_peak(simd, plan, curves, first + 1));
         for kept in &mut best {
             (*kept, peak) = (kept.max(peak), kept.min(peak));
         }
@@ -319,10 +325,9 @@ fn store_peaks<S: Simd>(simd: S, curves: &Curves<S>, steps: &mut Columns, row: u
 
 /// The rough height of a peak at this lag, tagged with the lag; or 0.
 #[inline(always)]
-fn tagged_peak<S: Simd>(simd: S, curves: &Curves<S>, lag: usize) -> Lanes<S> {
+fn tagged_peak<S: Simd>(simd: S, plan: &Plan, curves: &Curves<S>, lag: usize) -> Lanes<S> {
     let [before, at, after] = [curves.strength[lag - 1], curves.strength[lag], curves.strength[lag + 1]];
-    // The window lowers long periods' peaks. Undoing that in full would let a high voice's multiples crowd it out.
-    let height = (after - before).abs().mul_add(0.1, at) * (1.0 + lag as f32 / 160.0);
-    let tagged = Lanes::<S>::from_bits((height.to_bits() & !127) | lag as u32);
+    let height = (after - before).abs().mul_add(0.1, at) * plan.lags[lag].boost;
+    let tagged = Lanes::<S>::from_bits((height.to_bits() & !127) | plan.lags[lag].tag);
     at.simd_gt(before.max(after).max(1e-3)).select(tagged, splat(simd, 0.0))
 }

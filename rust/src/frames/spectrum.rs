@@ -10,7 +10,7 @@ use super::{FRAME_LENGTH, HOP, MEL_BANDS, column};
 use crate::dsp::columns::Columns;
 use crate::dsp::fft128::{Complex, Fft128, POINTS, Phasor};
 use crate::dsp::hops::{later, transpose};
-use crate::dsp::lanes::{Lanes, MAX_LANES, decibels, indicator, inlined, splat};
+use crate::dsp::lanes::{Lanes, MAX_LANES, decibels, indicator, splat};
 use crate::dsp::lsf::{self, ORDER};
 use crate::dsp::mel::{self, Slope};
 use crate::signal::{RATE_HZ, Signal};
@@ -140,7 +140,7 @@ pub fn measure<S: Simd>(simd: S, signal: &Signal, table: &mut Columns) {
     let mut scratch = [0.0; MAX_LANES * HOP];
     let (mut now, mut next) = (&mut Hops::zeros(simd), &mut Hops::zeros(simd));
     let mut work = [Complex::zero(simd); POINTS];
-    let mut spectrum = Spectrum { power: [splat(simd, 0.0); _], without_dc: [splat(simd, 0.0); _] };
+    let mut spectrum = [Complex::zero(simd); _];
     read_hops(simd, signal, 0, &mut scratch, next);
     for frame in (0..table.rows()).step_by(lanes) {
         std::mem::swap(&mut now, &mut next);
@@ -172,11 +172,7 @@ fn store_waveform_features<S: Simd>(simd: S, now: &Hops<S>, next: &Hops<S>, tabl
     table.store(simd, column::AMP_MIN, frame, totals.min);
 }
 
-struct Spectrum<S: Simd> {
-    power: [Lanes<S>; POINTS + 1],
-    /// Without what the frame's DC level leaks into each bin.
-    without_dc: [Lanes<S>; POINTS + 1],
-}
+type Spectrum<S> = [Complex<S>; POINTS + 1];
 
 /// A real transform of 256 points as a complex one of 128: even samples are real parts, and odd ones imaginary.
 #[simd]
@@ -188,16 +184,6 @@ fn transform<S: Simd>(
     work: &mut [Complex<S>; POINTS],
     spectrum: &mut Spectrum<S>,
 ) {
-    let mut measure_bin = inlined(
-        #[inline(always)]
-        |k: usize, bin: Complex<S>, minus_dc: Lanes<S>| {
-            let leak = plan.bins[k].leak;
-            spectrum.power[k] = bin.power();
-            spectrum.without_dc[k] =
-                Complex::<S> { re: minus_dc.mul_add(leak.re, bin.re), im: minus_dc.mul_add(leak.im, bin.im) }.power();
-        },
-    );
-    let mut minus_dc = splat(simd, 0.0);
     plan.fft.run(
         work,
         #[inline(always)]
@@ -211,12 +197,10 @@ fn transform<S: Simd>(
         #[inline(always)]
         |k, bin, mirror| {
             let (even, odd) = bin.unpack(mirror);
-            if k == 0 {
-                minus_dc = -(even.re + odd.re);
-            }
+
             let odd = odd.times(plan.bins[k].twiddle);
-            measure_bin(k, even + odd, minus_dc);
-            measure_bin(POINTS - k, Complex { re: even.re - odd.re, im: odd.im - even.im }, minus_dc);
+            spectrum[k] = even + odd;
+            spectrum[POINTS - k] = Complex { re: even.re - odd.re, im: odd.im - even.im };
         },
     );
 }
@@ -231,15 +215,15 @@ fn store_bands<S: Simd>(
     frame: usize,
 ) -> [Lanes<S>; ORDER + 1] {
     let mut autocorrelation = [splat(simd, 0.0); ORDER + 1];
-    let zero = splat(simd, 0.0);
+    let (zero, minus_dc) = (splat(simd, 0.0), -spectrum[0].re);
     let (mut risen, mut band_power, mut total_power, mut band) = (zero, zero, zero, 0);
     for (index, slope) in plan.slopes.iter().enumerate() {
         let (mut whole, mut rising, mut power) = (zero, zero, zero);
-        let powers = spectrum.power[slope.bins.clone()].iter().zip(&spectrum.without_dc[slope.bins.clone()]);
-        for ((bin_power, &without_dc), (&weight, bin)) in
-            powers.zip(slope.rising.iter().zip(&plan.bins[slope.bins.clone()]))
-        {
-            let magnitude = bin_power.sqrt();
+        let bins = spectrum[slope.bins.clone()].iter().zip(&plan.bins[slope.bins.clone()]);
+        for ((value, bin), &weight) in bins.zip(&slope.rising) {
+            let magnitude = value.power().sqrt();
+            let (re, im) = (minus_dc.mul_add(bin.leak.re, value.re), minus_dc.mul_add(bin.leak.im, value.im));
+            let without_dc = Complex::<S> { re, im }.power();
             whole += magnitude;
             rising = magnitude.mul_add(weight, rising);
             power += without_dc;
