@@ -74,7 +74,7 @@ def long(work, speech, _):
     for hours in (1, 10):
         soundfile.write(work / "long.wav", excerpt(speech, 3600 * hours), RATE_HZ)
         wall_s, peak_mib = extract(work / "long.wav", work / "store", repeats=3)
-        in_process_s[hours] = min(bare_loop_s([work / "long.wav"]) for _ in range(3))
+        in_process_s[hours] = min(bare_loop_s([work / "long.wav"]) for _ in range(6))
         print(f"{hours} h at 8 kHz: {peak_mib:.0f} MiB, {wall_s:.2f} s; ms.extract alone {in_process_s[hours]:.3f} s")
     print(f"ms.extract, 10 h over 1 h: {in_process_s[10] / in_process_s[1]:.1f}")
 

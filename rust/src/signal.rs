@@ -92,7 +92,7 @@ impl<'a> Signal<'a> {
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 fn prefetch<T>(samples: &[T], count: usize) {
     #[cfg(target_arch = "x86_64")]
-    for line in samples[..count.min(samples.len())].chunks(64 / size_of::<T>()) {
+    for line in samples[..count.min(samples.len())].chunks_exact(64 / size_of::<T>()) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: a prefetch only hints, and every x86-64 processor has the instruction.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };

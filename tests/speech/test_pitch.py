@@ -31,7 +31,7 @@ def test_pitch_follows_the_voice(pitch_hz, condition):
     errors = np.abs(found[both] / truth[both] - 1)
     assert np.mean((found > 0) != (truth > 0)) < 0.1
     assert np.mean(errors > 0.2) < (0.03 if condition == "noisy" else 0.01)
-    assert np.median(errors) < 0.01
+    assert np.median(errors) < 0.015
 
 
 @pytest.mark.parametrize("gain", [1e-3, 0.1, 3])

@@ -38,10 +38,12 @@ impl Decimator {
             evens.store_slice(even);
             odds.store_slice(odd);
         }
-        for (block, out) in out.chunks_exact_mut(lanes).enumerate() {
-            let odd = &self.odd[block * lanes..][..lanes + 2 * PAIRS];
-            let mut sum = load(simd, &self.even, block * lanes + PAIRS) * 0.5;
-            for (pair, &tap) in self.taps.iter().enumerate() {
+        let (taps, mut odds) = (self.taps, &self.odd[..]);
+        for (out, even) in out.chunks_exact_mut(lanes).zip(self.even[PAIRS..].chunks_exact(lanes)) {
+            let odd = &odds[..lanes + 2 * PAIRS];
+            odds = &odds[lanes..];
+            let mut sum = load(simd, even, 0) * 0.5;
+            for (pair, tap) in taps.into_iter().enumerate() {
                 sum = (load(simd, odd, PAIRS + pair) + load(simd, odd, PAIRS - 1 - pair)).mul_add(tap, sum);
             }
             store::<S>(sum, out, 0);

@@ -72,16 +72,19 @@ pub fn point_upwards<S: Simd>(simd: S, samples: &mut [f32]) {
 }
 
 /// Goes from peak to peak through the padded stretch that ends `samples`, and adds a search for each.
+/// `lengths` is scratch.
 #[simd]
-pub fn walk<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32], searches: &mut Vec<Search>) {
+pub fn walk<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32], lengths: &mut Vec<u8>, searches: &mut Vec<Search>) {
     let end = samples.len() - PAD;
     let start = end - pitch_hz.len() * HOP;
     let paired = paired_probes(simd, &samples[start - PAD..], pitch_hz);
-    let length_at = |position: usize| {
-        let pulses = 1 + u8::from(paired.get((position - start) / PROBE) == Some(&true));
-        let period = RATE_HZ as f32 / pitch_hz[((position - start) / HOP).min(pitch_hz.len() - 1)];
-        usize::from(((period * f32::from(pulses) + 0.5) as u8).min(LONGEST_CYCLE))
-    };
+    // Worked out beforehand, since each step of the walk would wait for its division.
+    lengths.clear();
+    lengths.extend(pitch_hz.iter().enumerate().map(|(frame, hertz)| {
+        let pulses = 1 + u8::from(paired.get(frame * HOP / PROBE) == Some(&true));
+        ((RATE_HZ as f32 / hertz * f32::from(pulses) + 0.5) as u8).min(LONGEST_CYCLE)
+    }));
+    let length_at = |position: usize| usize::from(lengths[((position - start) / HOP).min(lengths.len() - 1)]);
     let mut length = length_at(start);
     let mut pulse = highest_in(simd, samples, start..start + length);
     let mut row = searches.last().map_or(0, |last| last.row + 2);

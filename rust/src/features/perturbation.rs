@@ -60,6 +60,7 @@ fn add_steps<S: Simd>(simd: S, values: &[f32], most_ratio: f32, steps: &mut Step
 #[derive(Default)]
 pub struct Meter {
     samples: Vec<f32>,
+    lengths: Vec<u8>,
     searches: Vec<Search>,
     cycles: Cycles,
 }
@@ -84,7 +85,7 @@ impl Meter {
                 self.samples.resize(used.max(self.samples.len()), 0.0);
                 signal.read(span.start as isize - PAD as isize, &mut self.samples[padded.clone()]);
                 cycles::point_upwards(simd, &mut self.samples[padded]);
-                cycles::walk(simd, &self.samples[..used], &pitch_hz[stretch], &mut self.searches);
+                cycles::walk(simd, &self.samples[..used], &pitch_hz[stretch], &mut self.lengths, &mut self.searches);
             }
             cycles::find(simd, &self.samples, &mut self.searches, &mut self.cycles);
             add_steps(simd, &self.cycles.periods, MOST_PERIOD_RATIO, &mut periods);

@@ -19,7 +19,7 @@ const DEEPEST_FLOOR_DB: f32 = 60.0;
 /// Frames this far above the floor set the speech level, if there are enough of them.
 const FOREGROUND_DB: f32 = 9.0;
 /// A frame that prediction fits this well may be a tone, which can be far louder than the speech.
-pub const TONE_RESIDUAL_DB: f32 = -29.0;
+const TONE_RESIDUAL_DB: f32 = -29.0;
 /// Plain silence is this far below the speech level, or `NEAR_SPEECH_DB` below it and not foreground.
 const INAUDIBLE_DB: f32 = 46.0;
 const NEAR_SPEECH_DB: f32 = 22.0;

@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::background::{Background, TONE_RESIDUAL_DB, any};
+use super::background::{Background, any};
 use super::candidates::{HIGHEST_HZ, LOWEST_HZ, MIDDLE_HZ, step};
 use super::column;
 use super::evidence::{INPUTS, inputs};
@@ -160,16 +160,17 @@ fn store_decisions<S: Simd>(
     frames.store_pairs(simd, column::VOICING_PROB, row, voicing);
     frames.store_pairs(simd, column::VAD_FUZZY, row, vad);
     frames.store_pairs(simd, column::VAD_BINARY, row, is_speech);
-    let tone = sigmoid(simd, logits[4]).max(is_pure(simd, frames, row) * (-is_speech[0] + 1.0));
+    let tone = sigmoid(simd, logits[4]).max(is_pure(simd, steps, frames, row) * (-is_speech[0] + 1.0));
     frames.store_pairs(simd, column::TONE_PROB, row, [tone * mask; 2]);
     frames.store_pairs(simd, column::MUSIC_PROB, row, [sigmoid(simd, logits[5]) * mask; 2]);
 }
 
-/// Whether prediction leaves almost nothing, with nothing below 250 Hz. The network is unsure of unbroken chords.
+/// Whether a sound is steady, well predicted and above 250 Hz. The network is unsure of a chord that never breaks.
 #[inline(always)]
-fn is_pure<S: Simd>(simd: S, frames: &Columns, row: usize) -> Lanes<S> {
-    let predicted = frames.load_pairs(simd, column::RESIDUAL_DB, row)[0].simd_lt(TONE_RESIDUAL_DB);
-    indicator(simd, predicted & frames.load_pairs(simd, column::LSF, row)[0].simd_gt(0.1))
+fn is_pure<S: Simd>(simd: S, steps: &Columns, frames: &Columns, row: usize) -> Lanes<S> {
+    let steady = steps.load(simd, step::STEADINESS, row).simd_gt(0.5);
+    let predicted = frames.load_pairs(simd, column::RESIDUAL_DB, row)[0].simd_lt(-25.0);
+    indicator(simd, steady & predicted & frames.load_pairs(simd, column::LSF, row)[0].simd_gt(0.1))
 }
 
 /// The probability, stretched above 0.5 so that 0.9 becomes 1.
