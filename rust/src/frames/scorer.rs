@@ -18,7 +18,7 @@ const CELL_STEPS: usize = 32;
 const REACH_CELLS: usize = 3;
 /// A neighbour 20 ms away supports a candidate if it is within this distance.
 const SUPPORT_OCTAVES: f32 = 0.2;
-/// Below this, scores are all alike and the path moves freely.
+/// Below this, scores are nearly alike and the path moves freely.
 const LEAST_SCORE: f32 = -4.0;
 
 pub struct Scorer {
@@ -43,8 +43,10 @@ pub fn score<S: Simd>(simd: S, scorer: &Scorer, steps: &mut Columns) {
         for rank in 0..CANDIDATES {
             let hidden = scorer.hidden.rectified(simd, &inputs(simd, &usual, steps, row, rank));
             let [score] = scorer.output.apply(simd, &hidden);
-            let exists = steps.load(simd, STRENGTH + rank, row).simd_gt(0.0);
-            steps.store(simd, SCORE + rank, row, exists.select(score.max(LEAST_SCORE), splat(simd, 2.0 * LEAST_SCORE)));
+            let strength = steps.load(simd, STRENGTH + rank, row);
+            // Paths that tied would be chosen by rounding, which changes with the gain.
+            let (exists, score) = (strength.simd_gt(0.0), score.max(strength.mul_add(0.2, LEAST_SCORE)));
+            steps.store(simd, SCORE + rank, row, exists.select(score, splat(simd, 2.0 * LEAST_SCORE)));
         }
     }
 }
