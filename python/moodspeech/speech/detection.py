@@ -14,6 +14,7 @@ from moodspeech.speech.side import FIRST_CENTRE_S, HOP_S, Side, analyse
 _ECHO_S = 0.3  # a room's reverberation, or the round trip of a mobile call
 _MIN_PAUSE_FRAMES = 10  # shorter silences are the closures of stop consonants
 _MIN_SPEECH_FRAMES = 10  # shorter sounds are clicks
+_TOUCH_FRAMES = 3  # the detector can drop out this briefly between a word and its echo
 # By how many of its ends touch the patient's speech, the least that a stretch of the mix must last to be the clinician.
 _MIN_REMAINDER_FRAMES = np.array([_MIN_SPEECH_FRAMES, 25, 50])
 
@@ -41,7 +42,7 @@ def mixed_turns(patient_audio: Audio, mixed_audio: Audio) -> Turns:
     own, rest = _tidy(own), _tidy(rest)
     # The two recordings never agree on just where the patient starts and stops, which leaves slivers.
     remainders = _runs(rest & ~own)
-    beside = np.r_[False, own, False]
+    beside = np.convolve(np.r_[False, own, False], np.ones(2 * _TOUCH_FRAMES + 1))[_TOUCH_FRAMES:] > 0
     touching = beside[remainders[:, 0]].astype(int) + beside[remainders[:, 1] + 1]
     remainders = remainders[np.diff(remainders)[:, 0] >= _MIN_REMAINDER_FRAMES[touching]]
     patient_s, clinician_s = (_seconds(runs + shared.argmax()) for runs in (_runs(own), remainders))
