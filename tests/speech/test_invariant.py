@@ -13,7 +13,11 @@ def invariant(samples):
 def voices():
     return [
         talk(
-            9, speech_s=[(1, 4), (4.15 + seed / 100, 8)], pitch_hz=90 + 15 * seed, syllables_per_s=3 + seed / 4, seed=seed
+            9,
+            speech_s=[(1, 4), (4.15 + seed / 100, 8)],
+            pitch_hz=90 + 15 * seed,
+            syllables_per_s=3 + seed / 4,
+            seed=seed,
         )
         for seed in range(12)
     ]

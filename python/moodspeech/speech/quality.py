@@ -14,7 +14,9 @@ class Quality:
 
     speech_s: float = _measure("s", "Time that the VAD takes for speech")
     dropped_s: float = _measure("s", "Speech outside every segment: mostly answers under 3 s")
-    snr_db: float = _measure("dB", "Mean speech power over the median power outside speech, tones and music; at most 96")
+    snr_db: float = _measure(
+        "dB", "Mean speech power over the median power outside speech, tones and music; at most 96"
+    )
     level_db: float = _measure("dB", "Mean speech power against full scale")
     clipped_share: float = _measure("share", "Samples within 2 % of full scale, before resampling")
     bandwidth_hz: float = _measure("Hz", "Highest frequency within 42 dB of the speech spectrum's peak")
