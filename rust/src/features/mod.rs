@@ -14,9 +14,10 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
 use crate::dsp::columns::Columns;
+use crate::dsp::lanes::Lanes;
 use crate::dsp::runs::runs;
 use crate::dsp::statistics::percentile;
-use crate::frames::candidates::{HIGHEST_HZ, LOWEST_HZ, MIDDLE_HZ};
+use crate::frames::candidates::hertz;
 use crate::frames::{self, column};
 use crate::signal::Signal;
 use pauses::Pauses;
@@ -73,20 +74,25 @@ fn summarise<S: Simd>(simd: S, signal: &Signal, table: &Columns, options: Option
 }
 
 /// Jitter and shimmer of a whole recording.
-///
-/// The caller vouches that it is a voice. A hoarse vowel in an echoing room can pass for music, so here a clear
-/// pitch that is no tone counts as voiced too.
 pub fn perturbation(level: Level, signal: &Signal) -> Perturbation {
+    let mut table = frames::analyse(level, signal);
+    dispatch!(level, simd => {
+        voice_clear_pitches(simd, &mut table);
+        Meter::default().measure(simd, signal, table.column(column::PITCH_HZ), 0..table.rows())
+    })
+}
+
+/// The caller vouches that the recording is a voice. A hoarse vowel in an echoing room can pass for music, so a
+/// clear pitch that is no tone counts as voiced too.
+#[simd]
+fn voice_clear_pitches<S: Simd>(simd: S, table: &mut Columns) {
     const CLEAR_SCORE: f32 = 2.0;
-    let table = frames::analyse(level, signal);
-    let [voiced_hz, octaves, scores, tones] =
-        [column::PITCH_HZ, column::OCTAVE, column::SCORE, column::TONE_PROB].map(|index| table.column(index));
-    let pitch_at = |frame: usize| match scores[frame] > CLEAR_SCORE && tones[frame] < 0.1 {
-        true => (octaves[frame].exp2() * MIDDLE_HZ).clamp(LOWEST_HZ, HIGHEST_HZ),
-        false => voiced_hz[frame],
-    };
-    let pitch_hz: Vec<f32> = (0..table.rows()).map(pitch_at).collect();
-    dispatch!(level, simd => Meter::default().measure(simd, signal, &pitch_hz, 0..table.rows()))
+    for frame in (0..table.rows()).step_by(Lanes::<S>::LEN) {
+        let clear = table.load(simd, column::SCORE, frame).simd_gt(CLEAR_SCORE)
+            & table.load(simd, column::TONE_PROB, frame).simd_lt(0.1);
+        let tracked_hz = hertz(simd, table.load(simd, column::OCTAVE, frame));
+        table.store(simd, column::PITCH_HZ, frame, clear.select(tracked_hz, table.load(simd, column::PITCH_HZ, frame)));
+    }
 }
 
 fn runs_above(values: &[f32], least: f32, frames: Range<usize>) -> impl Iterator<Item = Range<usize>> {

@@ -18,7 +18,9 @@ use crate::dsp::columns::Columns;
 use crate::dsp::decimate::{DELAY, Decimator};
 use crate::dsp::fft128::{Complex, Fft128, POINTS, Phasor};
 use crate::dsp::hops::{later, transpose};
-use crate::dsp::lanes::{LEAST_POWER, Lanes, MAX_LANES, decibels, indicator, inlined, rough_log2, rough_sqrt, splat};
+use crate::dsp::lanes::{
+    LEAST_POWER, Lanes, MAX_LANES, decibels, exp2, indicator, inlined, rough_log2, rough_sqrt, splat,
+};
 use crate::signal::{RATE_HZ, Signal};
 
 pub const CANDIDATES: usize = 4;
@@ -48,6 +50,18 @@ pub mod step {
     pub const CENTROID: usize = SPARSITY + 1;
     pub const STEADINESS: usize = CENTROID + 1;
     pub const COUNT: usize = STEADINESS + 1;
+}
+
+/// The `AUDIBLE` mask of a block of steps, or nothing if the whole block can be skipped.
+#[inline(always)]
+pub fn audible<S: Simd>(simd: S, steps: &Columns, row: usize) -> Option<Lanes<S>> {
+    any::<S>(steps.load(simd, step::AUDIBLE, row))
+}
+
+/// A pitch in octaves from `MIDDLE_HZ`, as hertz within the range.
+#[inline(always)]
+pub fn hertz<S: Simd>(simd: S, octave: Lanes<S>) -> Lanes<S> {
+    (exp2(simd, octave) * MIDDLE_HZ).max(LOWEST_HZ).min(HIGHEST_HZ)
 }
 
 const STEP: usize = 2 * HOP;

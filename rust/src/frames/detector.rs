@@ -8,13 +8,13 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::background::{Background, any};
-use super::candidates::{HIGHEST_HZ, LOWEST_HZ, MIDDLE_HZ, step};
+use super::background::Background;
+use super::candidates::{audible, hertz, step};
 use super::column;
 use super::evidence::{INPUTS, inputs};
 use crate::dsp::columns::Columns;
 use crate::dsp::dense::{Dense, Filters};
-use crate::dsp::lanes::{Lanes, MAX_LANES, exp2, indicator, load, sigmoid, splat, store};
+use crate::dsp::lanes::{Lanes, MAX_LANES, indicator, load, sigmoid, splat, store};
 
 pub const CHANNELS: usize = 16;
 pub const TAPS: usize = 5;
@@ -114,11 +114,6 @@ fn run_layer<S: Simd>(
 }
 
 #[inline(always)]
-fn audible<S: Simd>(simd: S, steps: &Columns, row: usize) -> Option<Lanes<S>> {
-    any::<S>(steps.load(simd, step::AUDIBLE, row))
-}
-
-#[inline(always)]
 fn load_hidden<S: Simd>(simd: S, from: &Hidden, at: usize) -> [Lanes<S>; CHANNELS] {
     let mut values = [splat(simd, 0.0); CHANNELS];
     for (value, channel) in values.iter_mut().zip(from) {
@@ -153,8 +148,7 @@ fn store_decisions<S: Simd>(
         voicing[side] *= certainty(simd, logits[side]) * has_pitch;
         vad[side] *= certainty(simd, logits[2 + side]);
         is_speech[side] = indicator(simd, vad[side].simd_gt(0.5));
-        let hertz = (exp2(simd, octaves[side]) * MIDDLE_HZ).max(LOWEST_HZ).min(HIGHEST_HZ);
-        pitch_hz[side] = hertz * indicator(simd, voicing[side].simd_gt(0.5));
+        pitch_hz[side] = hertz(simd, octaves[side]) * indicator(simd, voicing[side].simd_gt(0.5));
     }
     frames.store_pairs(simd, column::PITCH_HZ, row, pitch_hz);
     frames.store_pairs(simd, column::VOICING_PROB, row, voicing);

@@ -3,9 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::background::any;
-use super::candidates::CANDIDATES;
 use super::candidates::step::{self, CEPSTRAL_PEAK, OCTAVE, SCORE, STRENGTH};
+use super::candidates::{CANDIDATES, audible};
 use crate::dsp::columns::Columns;
 use crate::dsp::dense::Dense;
 use crate::dsp::lanes::{Lanes, splat};
@@ -37,7 +36,7 @@ impl Scorer {
 pub fn score<S: Simd>(simd: S, scorer: &Scorer, steps: &mut Columns) {
     let usual = usual_pitch(simd, steps);
     for row in (0..steps.rows()).step_by(Lanes::<S>::LEN) {
-        if any::<S>(steps.load(simd, step::AUDIBLE, row)).is_none() {
+        if audible(simd, steps, row).is_none() {
             continue;
         }
         for rank in 0..CANDIDATES {

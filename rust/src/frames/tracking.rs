@@ -4,8 +4,8 @@ use fearless_simd::{f32x4, prelude::*, u32x4};
 use fearless_simd_macros::simd;
 
 use super::background::any;
-use super::candidates::CANDIDATES;
 use super::candidates::step::{self, CEPSTRAL_PEAK, OCTAVE, SCORE, STRENGTH};
+use super::candidates::{CANDIDATES, audible};
 use super::column;
 use super::scorer::{Scorer, score};
 use crate::dsp::columns::Columns;
@@ -81,7 +81,7 @@ fn move_chosen_first<S: Simd>(simd: S, path: &Columns, steps: &mut Columns) {
 #[inline(always)]
 fn fill_frames<S: Simd>(simd: S, steps: &Columns, frames: &mut Columns) {
     for row in (0..steps.rows()).step_by(Lanes::<S>::LEN) {
-        let Some(mask) = any::<S>(steps.load(simd, step::AUDIBLE, row)) else { continue };
+        let Some(mask) = audible(simd, steps, row) else { continue };
         let has_next = steps.load_near(simd, step::AUDIBLE, row, 1).simd_gt(0.0);
         let next_is_better = steps.load_near(simd, SCORE, row, 1).simd_gt(steps.load(simd, SCORE, row));
         for (from, to) in [(OCTAVE, column::OCTAVE), (CEPSTRAL_PEAK, column::CEPSTRAL_PEAK), (SCORE, column::SCORE)] {
