@@ -1,6 +1,6 @@
 """Nothing about a held-out participant may reach their fold, and no signal may give no result."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import moodspeech as ms
 import numpy as np
@@ -12,6 +12,16 @@ from moodspeech.learn.workers import Workers
 
 ALL_PARTITIONS = ("assessment", "day_of", "adjacent")
 ALDENEH = {"protocol": "aldeneh2019"}
+
+
+def corrupted(store, sheet, participants):
+    """The study with other features, fewer segments and opposite moods for `participants`."""
+    segments, sheet = store.segments.copy(), sheet.copy()
+    own = segments["call_id"].isin(store.calls["call_id"][store.calls["participant"].isin(participants)])
+    segments.loc[own, ["x0", "x1", "x2", "x3"]] = np.random.default_rng(0).normal(1000, 1000, (own.sum(), 4))
+    rated = sheet["participant"].isin(participants)
+    sheet.loc[rated, "ymrs"] = 16 - sheet.loc[rated, "ymrs"]
+    return replace(store, segments=segments[~(own & segments["call_id"].duplicated())]), sheet
 
 
 @pytest.mark.parametrize(
@@ -27,19 +37,33 @@ ALDENEH = {"protocol": "aldeneh2019"}
 def test_corrupting_a_participant_changes_nothing_in_their_fold(participants, partitions, options):
     store, sheet = feature_study(participants, 6, partitions=partitions, missing=0.1)
     before = ms.evaluate(store, sheet, **options).folds
-
-    rng = np.random.default_rng(0)
-    own = store.segments["call_id"].isin(store.calls["call_id"][store.calls["participant"] == "P01"])
-    store.segments.loc[own, ["x0", "x1", "x2", "x3"]] = rng.normal(1000, 1000, (own.sum(), 4))
-    store = replace(store, segments=store.segments[~(own & store.segments["call_id"].duplicated())])
-    own = sheet["participant"] == "P01"
-    sheet.loc[own, "ymrs"] = 16 - sheet.loc[own, "ymrs"]
-    after = ms.evaluate(store, sheet, **options).folds
+    after = ms.evaluate(*corrupted(store, sheet, ["P01"]), **options).folds
 
     theirs = before["participant"] == "P01"
     assert theirs.any()
     pd.testing.assert_frame_equal(after[theirs], before[theirs], check_exact=True)
     assert not after["inner_auc"][~theirs].equals(before["inner_auc"][~theirs])
+
+
+@pytest.mark.parametrize(
+    "method",
+    [Method("karam2014", None, "linear", None, True, None), Method("aldeneh2019", None, None, "logistic", False, None)],
+    ids=["karam2014 with selection", "aldeneh2019"],
+)
+def test_corrupting_a_group_changes_nothing_in_the_fold_that_they_share(method):
+    def classifiers(store, sheet):
+        experiment = next(each for each in design(store, sheet, method, {}).experiments if each.recipe.select)
+        folds = replace(experiment, grouped=True).run(Workers(1)).folds
+        return {experiment.task.participants[who]: asdict(fitted) for who, fitted in folds.items()}
+
+    study, group = feature_study(13, 6, missing=0.1), ["P01", "P06", "P11"]
+    before, after = classifiers(*study), classifiers(*corrupted(*study, group))
+    assert len(before) == 13
+    for name in before:
+        if name in group:
+            np.testing.assert_equal(after[name], before[name])
+        else:
+            assert after[name]["inner_auc"] != before[name]["inner_auc"]
 
 
 @pytest.mark.parametrize(

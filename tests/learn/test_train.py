@@ -9,6 +9,7 @@ from builders import plain_loops as plain
 from builders.learning import feature_study
 from moodspeech.errors import OptionError, StudyError
 from moodspeech.speech.names import FEATURE_NAMES
+from sklearn.metrics import roc_auc_score
 
 FRESH_PROCESS = """
 import sys, pathlib, moodspeech as ms
@@ -60,8 +61,25 @@ def test_tunes_on_everyone_and_keeps_the_cross_validated_result():
     ]
     validated = ms.evaluate(*study, kernel="linear").summary.set_index("train").loc["day_of"]
     assert record["auc_mean"] == pytest.approx(validated["auc_mean"])
+    assert record["validation"] == "leave one participant out"
     assert model.settings["study"]["scheme"] == "karam2014"
     assert model.settings["notes"] == ["There is no depressed classifier. The study has no depressed calls."]
+
+
+def test_over_twelve_participants_are_validated_in_five_folds(tmp_path):
+    study, names = feature_study(13, 6), ["x0", "x1", "x2", "x3"]
+    ms.train(*study, kernel="linear").save(tmp_path / "mood.model")
+    record, rows, aucs = ms.load_model(tmp_path / "mood.model").summary.iloc[0], plain.labelled_rows(*study), []
+    for _, unseen in rows.groupby(rows["participant"].str[1:].astype(int) % 5):
+        others = rows.drop(unseen.index)
+        settings, percentile, _ = plain.karam_tune(others, names, "linear")
+        svm = plain.karam_pipeline("linear", settings["C"], None).fit(others[names], others["episode"])
+        for _, own in unseen.assign(score=svm.decision_function(unseen[names])).groupby("participant"):
+            calls = own.groupby("call_id")
+            aucs.append(roc_auc_score(calls["episode"].first(), calls["score"].quantile(percentile / 100)))
+    assert record[["validation", "scored_participants"]].tolist() == ["5 folds of participants", 13]
+    assert record[["auc_mean", "auc_sd"]].tolist() == pytest.approx([np.mean(aucs), np.std(aucs, ddof=1)])
+    assert ms.train(*feature_study(12, 4), kernel="linear").summary["validation"][0] == "leave one participant out"
 
 
 def test_selection_trains_on_the_selected_features():

@@ -15,6 +15,7 @@ _SHOWN = [
     "classifier",
     "train_participants",
     "train_calls",
+    "validation",
     "scored_participants",
     "auc_mean",
     "ci_low",

@@ -9,7 +9,7 @@ import pandas as pd
 
 from moodspeech.learn.features import Features
 from moodspeech.learn.nested import Fitted, HeldOut, Recipe, fit_folds, plan_folds
-from moodspeech.learn.sample import Flags, Floats, Ints, Sample, Split
+from moodspeech.learn.sample import Flags, Floats, Ints, Sample, Split, few_folds
 from moodspeech.learn.scoring import auc
 from moodspeech.learn.workers import Workers
 
@@ -60,6 +60,7 @@ class Score(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Outcome:
     folds: dict[int, Fitted]
+    """Each participant's classifier, which never saw them."""
     scores: list[Score]
 
     def aucs(self, test: str) -> list[float]:
@@ -75,6 +76,8 @@ class Experiment:
     """The name of the features in the results."""
     features: Features
     recipe: Recipe
+    grouped: bool = False
+    """Whether the participants of a large study share outer folds."""
 
     def within(self, partition: str) -> Flags:
         return self.task.within(partition) & (self.features.sizes > 0)
@@ -87,15 +90,15 @@ class Experiment:
         )
 
     def plan(self) -> dict[HeldOut, list[Split]]:
-        """The outer folds, one per participant who can be scored, with their inner splits."""
-        scored = {who for test in self.tests for who in self.sample(test).scorable(self.task.eligible)}
-        held_out = [frozenset([who]) for who in sorted(scored)]
+        """The outer folds, which hold out each participant who can be scored once, with their inner splits."""
+        scored = sorted({who for test in self.tests for who in self.sample(test).scorable(self.task.eligible)})
+        held_out = few_folds(scored) if self.grouped else [frozenset([who]) for who in scored]
         return plan_folds(self.sample(self.train), self.recipe, held_out, self.task.eligible)
 
     def run(self, workers: Workers, share: float = 0.0) -> Outcome:
-        """Each fold's classifier is tested on that participant's calls in every test partition."""
+        """Each fold's classifier is tested on its participants' calls in every test partition."""
         fitted = fit_folds(self.sample(self.train), self.recipe, self.plan(), workers, share)
-        folds = {who: model for (who,), model in fitted.items()}
+        folds = {who: model for held_out, model in fitted.items() for who in held_out}
         samples = {test: self.sample(test) for test in self.tests}
 
         def score(job: tuple[str, int]) -> Score:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from moodspeech.learn.features import Features
-from moodspeech.learn.sample import Floats
+from moodspeech.learn.sample import Floats, few_folds
 from moodspeech.learn.scaling import Scaler, standardise
 from moodspeech.learn.scoring import call_scores
 
@@ -33,9 +33,10 @@ class Familiarity:
 
 
 def learn_familiarity(features: Features, calls: pd.DataFrame, *, level_matters: bool) -> Familiarity:
-    """From the training calls. Distances are from the other participants' data, as a new person's will be."""
+    """From the training calls. Distances are from other participants' data, as a new person's will be."""
     columns = range(len(features.names))
-    owners = [(calls["participant"] == name).to_numpy() for name in calls["participant"].unique()]
+    participant, names = pd.factorize(calls["participant"], sort=True)
+    owners = [np.isin(participant, list(fold)) for fold in few_folds(range(len(names)))]
     distances = [_distances(standardise(features.take(~own).values, columns), features.take(own)) for own in owners]
     ranges = {"feature_distance": (0.0, float(np.percentile(np.concatenate(distances), DISTANCE_PERCENTILE)))}
     for name, values in _measures(features, calls).dropna(axis="columns", how="all").items():

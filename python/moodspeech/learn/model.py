@@ -29,7 +29,7 @@ class Model:
 
     @property
     def summary(self) -> pd.DataFrame:
-        """A row per task: the training counts, the chosen settings and the cross-validated AUC."""
+        """A row per task: the training counts, the chosen settings and the cross-validated AUC with its folds."""
         return pd.DataFrame(self.training).replace("", None).dropna(axis="columns", how="all")
 
     def save(self, path: str | os.PathLike[str]) -> None:

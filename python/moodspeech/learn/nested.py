@@ -1,7 +1,7 @@
 """Nested cross-validation by participant, for every protocol.
 
 All that is learned for a fold comes from `sample.without(excluded)`, and `excluded` always holds the fold's own
-participant. That one rule is what keeps test data out.
+participants. That one rule is what keeps test data out.
 """
 
 import math

@@ -1,6 +1,6 @@
 """Labelled calls as plain arrays, and their splitting by participant."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -13,6 +13,8 @@ Ints: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
 
 INNER_FOLDS = 5
+OUTER_FOLDS = 5
+HELD_OUT_SINGLY_UP_TO = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,12 @@ class Split:
 
     excluded: frozenset[int]
     validators: tuple[int, ...]
+
+
+def few_folds(participants: Sequence[int]) -> list[frozenset[int]]:
+    """One at a time if they are few, else dealt into five folds, so that the work grows only as the study does."""
+    count = len(participants) if len(participants) <= HELD_OUT_SINGLY_UP_TO else OUTER_FOLDS
+    return [frozenset(participants[first::count]) for first in range(count)]
 
 
 def inner_splits(

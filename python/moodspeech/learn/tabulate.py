@@ -64,7 +64,16 @@ class Tables:
         frames["left_out"] = frames["left_out"].drop_duplicates(ignore_index=True)
         return frames
 
-    def add(self, experiment: Experiment, outcome: Outcome, null: Sequence[dict[str, list[float]]] = ()) -> None:
+    def add(self, experiment: Experiment, outcome: Outcome, null: Sequence[dict[str, list[float]]]) -> None:
+        """A leave-one-out experiment, in every table that it has rows for."""
+        self.add_summary(experiment, outcome, null)
+        for score in outcome.scores:
+            self._add_score(experiment, score, outcome.folds[score.participant])
+        self._add_folds(experiment, outcome)
+
+    def add_summary(
+        self, experiment: Experiment, outcome: Outcome, null: Sequence[dict[str, list[float]]] = ()
+    ) -> None:
         """`null` has, for each label shift, the participants' AUCs by test partition."""
         for test in experiment.tests:
             key = _key(experiment, test)
@@ -72,14 +81,11 @@ class Tables:
             self._add_unscored(experiment, test, {score.participant for score in scores})
             if not scores:
                 continue
-            for score in scores:
-                self._add_score(experiment, score, outcome.folds[score.participant])
             means = {number: float(np.mean(aucs[test])) for number, aucs in enumerate(null, 1) if aucs[test]}
             self._rows["null"] += [key | {"permutation": number, "auc_mean": mean} for number, mean in means.items()]
             mean = _mean(outcome.aucs(test))
             calls = {"calls": sum(len(score.calls) for score in scores)}
             self._rows["summary"].append(key | mean | calls | _against_null(mean["auc_mean"], list(means.values())))
-        self._add_folds(experiment, outcome)
 
     def add_baseline(self, experiment: Experiment, outcome: Outcome) -> None:
         for test in experiment.tests:

@@ -12,7 +12,7 @@ from moodspeech.errors import OptionError
 from moodspeech.learn.cost import check_rbf_cost
 from moodspeech.learn.design import Design, Method, design
 from moodspeech.learn.evaluate import nobody_scored
-from moodspeech.learn.experiment import Experiment
+from moodspeech.learn.experiment import Experiment, Outcome
 from moodspeech.learn.familiarity import learn_familiarity
 from moodspeech.learn.model import Model
 from moodspeech.learn.nested import NOBODY, Fitted, fit_folds, plan_folds
@@ -44,8 +44,9 @@ def train(
     notify: Callable[[str], None] | None = None,
     **sheet_options: Any,
 ) -> Model:
-    """Cross-validate as `evaluate` does, then tune and fit on everyone, for each task that the study can support.
+    """Cross-validate, then tune and fit on everyone, for each task that the study can support.
 
+    Up to 12 scored participants are held out one at a time, as in `evaluate`; more are held out in five groups.
     `classifier` is for aldeneh2019, and by default "logistic". `partition` names the training calls: by default the
     first of "assessment", "day_of" and "adjacent" that the study has, or with `select` "assessment+day_of". The other
     arguments are those of `evaluate`.
@@ -63,12 +64,12 @@ def train(
     tables, tasks, records = Tables(), {}, {}
     for experiment in experiments:
         outcome = experiment.run(workers, (1 - FINAL_SHARE) / len(experiments))
-        tables.add(experiment, outcome)
+        tables.add_summary(experiment, outcome)
         if fitted := _fit_on_everyone(
             experiment, workers, FINAL_SHARE / len(experiments), validated=bool(outcome.scores)
         ):
             tasks[experiment.task.name] = fitted
-            records[experiment.task.name] = training_record(experiment, fitted)
+            records[experiment.task.name] = {"validation": _validation(outcome)} | training_record(experiment, fitted)
     frames = tables.frames()
     if not tasks:
         raise nobody_scored(frames["left_out"])
@@ -108,7 +109,12 @@ def _final_experiments(plan: Design, partition: str | None) -> list[Experiment]:
         raise OptionError(
             f"With these options a model cannot train on {partition!r}. Choose from {', '.join(partitions)}."
         )
-    return [replace(each, tests=(partition,)) for each in possible if each.train == partition]
+    return [replace(each, tests=(partition,), grouped=True) for each in possible if each.train == partition]
+
+
+def _validation(outcome: Outcome) -> str:
+    count = len(set(outcome.folds.values()))
+    return "leave one participant out" if count == len(outcome.folds) else f"{count} folds of participants"
 
 
 def _fit_on_everyone(experiment: Experiment, workers: Workers, share: float, *, validated: bool) -> Fitted | None:
