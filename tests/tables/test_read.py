@@ -93,8 +93,28 @@ def test_merged_cells_fill_their_rows_and_errors_stay_visible(tmp_path):
 
 def test_formulas_are_written_as_text_and_read_back(tmp_path):
     write_csv(pd.DataFrame({"id": ["=1+1", "@a", None], "score": [-1.5, 2, 3]}), tmp_path / "t.csv")
-    assert (tmp_path / "t.csv").read_text().splitlines() == ["id,score", "'=1+1,-1.5", "'@a,2.0", ",3.0"]
+    assert (tmp_path / "t.csv").read_text().splitlines() == ["id,score", "'=1+1,-1.5", "'@a,2", ",3"]
     assert read_table(tmp_path / "t.csv", ["id"]).columns["id"] == ["=1+1", "@a", ""]
+
+
+@pytest.mark.parametrize("note", ["plain é", 'a, "b"\nc'])
+def test_every_kind_of_column_is_written_as_it_reads_back(tmp_path, note):
+    table = pd.DataFrame(
+        {
+            "note, if any": [note, None, "x"],
+            "value": [0.1 + 0.2, float("nan"), -1e-300],
+            "limit": [float("inf"), 2.0**70, 5e-324],
+            "count": pd.array([1, None, 2**60], "Int64"),
+            "marked": [True, False, True],
+            "time": pd.to_datetime(["2024-03-31 14:00", None, "2024-04-01 00:00"]),
+        }
+    )
+    write_csv(table, tmp_path / "t.csv")
+    text = pd.read_csv(tmp_path / "t.csv", dtype={"value": str, "limit": str, "count": "Int64"}, parse_dates=["time"])
+    found = text.astype({"value": float, "limit": float})
+    pd.testing.assert_frame_equal(found, table, check_exact=True)
+    write_csv(table.head(0), tmp_path / "t.csv")
+    assert list(pd.read_csv(tmp_path / "t.csv")) == list(table)
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

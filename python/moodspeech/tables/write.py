@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,12 +34,23 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 def write_csv(table: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
     """Write UTF-8 CSV without the index. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    safe = table.rename(columns=_guard)
-    for place, dtype in enumerate(safe.dtypes):
-        if dtype.kind in "OU":
-            safe.isetitem(place, safe.iloc[:, place].astype(object).map(_guard).to_numpy())
-    with atomic_path(path) as partial:
-        safe.to_csv(partial, index=False, compression=None)
+    import pyarrow.csv
+
+    # Arrow writes numbers ten times as fast as pandas. All else is spelled as pandas does.
+    columns = [column if column.dtype.kind in "fiu" else _guarded(column) for _, column in table.items()]
+    # Arrow quotes all text or none, and always the header.
+    quoted = any(column.str.contains('[,"\r\n]').any() for column in columns if column.dtype == "str")
+    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
+    header = _guarded(table.columns.to_series()).to_frame().T
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        header.to_csv(file, header=False, index=False, lineterminator="\n")
+        pyarrow.csv.write_csv(pyarrow.table(columns, names=list(map(str, table.columns))), file, options)
+
+
+def _guarded(column: "pd.Series[Any]") -> "pd.Series[str]":
+    if column.dtype.kind in "OU":
+        column = column.astype(object).map(_guard)
+    return column.astype("str")
 
 
 def _guard(value: object) -> object:
