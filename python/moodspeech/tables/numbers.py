@@ -17,7 +17,7 @@ _COMMA_STYLE = r"[+-]?(?:[0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]*)?(?:e[
 
 
 def plain_numbers(cells: list[str]) -> NDArray[np.float64] | None:
-    """A column that a program wrote, many times faster than `parse_numbers`; None if it needs that, or is empty."""
+    """A column that a program wrote, many times faster than a typed one; None if it is not such, or is empty."""
     if not any(cells) or not _ONLY_PLAIN_SIGNS.fullmatch("".join(cells)):
         return None
     try:
@@ -30,9 +30,18 @@ def parse_numbers(
     table: Table, column: str, *, missing: Sequence[str | float] = (), remedy: str = "Correct it, or leave it empty."
 ) -> "pd.Series[float]":
     """A column as finite floats, with a decimal point or comma. Blanks and the `missing` codes become NaN."""
+    codes = [str(code).strip().lower() for code in missing]
+    plain = plain_numbers(table.columns[column])
+    if plain is None or np.isinf(plain).any():
+        values = _typed_numbers(table, column, codes, remedy)
+    else:
+        values = pd.Series(plain, table.cells.index, name=column)
+    return values.mask(values.isin(pd.to_numeric(pd.Series(codes), errors="coerce")))
+
+
+def _typed_numbers(table: Table, column: str, codes: list[str], remedy: str) -> "pd.Series[float]":
     cells = table.cells[column]
     text = cells.str.normalize("NFKC").str.lower().str.replace("\u2212", "-")
-    codes = [str(code).strip().lower() for code in missing]
     text = text[~text.isin([*BLANKS, *codes])].str.replace(_THOUSANDS_GAP, r"\1\2", regex=True)
 
     with_point, with_comma = text.str.fullmatch(_POINT_STYLE), text.str.fullmatch(_COMMA_STYLE)
@@ -51,4 +60,4 @@ def parse_numbers(
     bad = values.index[~np.isfinite(values)]
     if len(bad):
         raise table.error(bad[0], column, f"{shorten(cells[bad[0]])} is not a number. {remedy}")
-    return values.mask(values.isin(pd.to_numeric(pd.Series(codes), errors="coerce"))).reindex(cells.index)
+    return values.reindex(cells.index)

@@ -191,11 +191,12 @@ def _csv_rows(name: str, data: bytes, wanted: Names) -> list[Row]:
 def _best_header(rows: list[Row], wanted: Names) -> tuple[int, dict[str, list[int]]]:
     """The position of the first row with the most wanted columns, and where in it each of them stands."""
     best: tuple[int, dict[str, list[int]]] = (next((i for i, (_, row) in enumerate(rows) if any(row)), 0), {})
+    wanted_keys = {column: [column_key(heading) for heading in headings] for column, headings in wanted.items()}
     for position, (_, row) in enumerate(rows[:HEADER_SEARCH_ROWS]):
         keys = [column_key(cell) for cell in row]
         found = {}
-        for column, headings in wanted.items():
-            key = next((key for key in map(column_key, headings) if key in keys), None)
+        for column, accepted in wanted_keys.items():
+            key = next((key for key in accepted if key in keys), None)
             if key is not None:
                 found[column] = [place for place, other in enumerate(keys) if other == key]
         if len(found) > len(best[1]):
