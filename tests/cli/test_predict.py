@@ -1,5 +1,7 @@
 """`train` and `predict` together, from audio."""
 
+import subprocess
+import sys
 from contextlib import chdir
 from pathlib import Path
 
@@ -71,3 +73,19 @@ def test_mistakes_get_a_message(line, message):
     result = run(line)
     assert result.exit_code in (1, 2)
     assert message in result.output
+
+
+@pytest.mark.parametrize(
+    ("command", "needless"),
+    [
+        ("predict mood.model store -o quick.csv", {"scipy", "sklearn"}),
+        ("monitor store --model mood.model -o quick", {"sklearn"}),
+        (f"inspect {CALL} -o picture", {"pandas", "scipy"}),
+    ],
+)
+def test_commands_load_no_slow_library_that_they_do_not_need(command, needless):
+    script = "import sys; from moodspeech.cli.main import main; main(standalone_mode=False); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script, *command.split()], capture_output=True, text=True, check=True)
+    loaded = set(done.stdout.splitlines()[-1].split())
+    assert "numpy" in loaded
+    assert not needless & loaded

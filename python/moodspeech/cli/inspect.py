@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+import moodspeech as ms
 from moodspeech.errors import OptionError
 
 _LEGIBLE_S = 120
@@ -44,15 +45,14 @@ def command(
     The files are named after CALL: NAME_inspect.png and NAME_inspect.TextGrid.
     """
     from moodspeech.report.inspect import inspect
-    from moodspeech.speech.turns import turns
 
     found = None
     if clinician or mixed:
-        found = turns(
+        found = ms.turns(
             call, clinician=None if clinician == call else clinician, mixed=mixed, given=given, channel=channel
         )
     elif given:
-        found = turns(given=given, speakers=speakers)
+        found = ms.turns(given=given, speakers=speakers)
     inspection = inspect(call, channel=channel, turns=found, segmentation=segmentation)
 
     picture, textgrid, sound = (output / f"{call.stem}_inspect.{ending}" for ending in ("png", "TextGrid", "wav"))

@@ -9,16 +9,17 @@ import click
 
 from moodspeech.cli.console import progress
 from moodspeech.cli.extract import INTERRUPTED
+from moodspeech.learn.defaults import MAX_HOURS, MEMORY_GIB, PROTOCOL
 
 CLASSIFIERS = click.Choice(["logistic", "rbf_svm", "network"])
 _OPTIONS: dict[str, dict[str, Any]] = {
-    "--protocol": {"type": click.Choice(["karam2014", "aldeneh2019"]), "default": "karam2014", "help": "Whose method."},
+    "--protocol": {"type": click.Choice(["karam2014", "aldeneh2019"]), "default": PROTOCOL, "help": "Whose method."},
     "--features": {"metavar": "SETS", "help": "Such as invariant or acoustic,rhythm.  [default: the protocol's]"},
     "--kernel": {"type": click.Choice(["linear", "rbf", "both"]), "help": "For karam2014.  [default: both]"},
     "--select": {"is_flag": True, "help": "For karam2014: greedy feature selection, on assessment and day-of calls."},
     "--approximate": {"type": click.Choice(["nystroem"]), "help": "Approximate the RBF kernel, for large studies."},
-    "--max-hours": {"type": float, "default": 12, "help": "Refuse exact RBF fits estimated to take longer."},
-    "--memory-gib": {"type": float, "default": 2, "help": "Run fewer fits at once if they would need more."},
+    "--max-hours": {"type": float, "default": MAX_HOURS, "help": "Refuse exact RBF fits estimated to take longer."},
+    "--memory-gib": {"type": float, "default": MEMORY_GIB, "help": "Run fewer fits at once if they would need more."},
     "--jobs": {"type": int, "help": "Threads.  [default: every core]"},
 }
 

@@ -11,6 +11,7 @@ from moodspeech.errors import OptionError, StudyError
 from moodspeech.learn import describe
 from moodspeech.learn.baselines import CONFOUNDS, baseline, confound_columns
 from moodspeech.learn.cost import check_rbf_cost, progress_shares
+from moodspeech.learn.defaults import MAX_HOURS, MEMORY_GIB, PROTOCOL
 from moodspeech.learn.design import Method, design
 from moodspeech.learn.evaluation import Evaluation
 from moodspeech.learn.experiment import Experiment
@@ -25,7 +26,7 @@ def evaluate(
     store: FeatureSource,
     assessments: TableSource,
     *,
-    protocol: str = "karam2014",
+    protocol: str = PROTOCOL,
     features: str | Sequence[str] | None = None,
     kernel: str | None = None,
     classifiers: str | Sequence[str] | None = None,
@@ -34,8 +35,8 @@ def evaluate(
     seed: int = 0,
     normalise: str = "none",
     approximate: str | None = None,
-    max_hours: float = 12.0,
-    memory_gib: float = 2.0,
+    max_hours: float = MAX_HOURS,
+    memory_gib: float = MEMORY_GIB,
     jobs: int | None = None,
     progress: Progress | None = None,
     notify: Callable[[str], None] | None = None,

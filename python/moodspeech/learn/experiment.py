@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from moodspeech.learn.features import Features
-from moodspeech.learn.nested import Fitted, HeldOut, Recipe, fit_folds, plan_folds
+from moodspeech.learn.fitted import Fitted
+from moodspeech.learn.nested import HeldOut, Recipe, fit_folds, plan_folds
 from moodspeech.learn.sample import Flags, Floats, Ints, Sample, Split, few_folds
 from moodspeech.learn.scoring import auc
 from moodspeech.learn.workers import Workers

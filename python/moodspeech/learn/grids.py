@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
+from moodspeech.learn.fitted import Candidate
 from moodspeech.learn.networks import train_networks
 from moodspeech.learn.sample import Flags, Floats
 from moodspeech.learn.scorers import Linear, Rbf, Scorer, kernel_product, rbf_kernel
@@ -19,16 +20,6 @@ MAX_ITERATIONS = 100_000
 KERNEL_MATRIX_ROWS = 16_000
 KERNEL_CACHE_MIB = 400
 NYSTROEM_LANDMARKS = 256
-
-
-class Candidate(NamedTuple):
-    """One point of a grid. What does not apply is None."""
-
-    kernel: str | None = None
-    C: float | None = None
-    gamma: float | None = None
-    layers: int | None = None
-    width: int | None = None
 
 
 class Grid(ABC):

@@ -8,7 +8,8 @@ import numpy as np
 from moodspeech.errors import OptionError
 from moodspeech.learn.experiment import Experiment, Task
 from moodspeech.learn.features import Features
-from moodspeech.learn.grids import Candidate, Grid, LinearSvm, NystroemSvm, RbfSvm
+from moodspeech.learn.fitted import Candidate
+from moodspeech.learn.grids import Grid, LinearSvm, NystroemSvm, RbfSvm
 from moodspeech.learn.nested import Columns, Recipe
 from moodspeech.learn.sample import Sample, Split
 from moodspeech.learn.scaling import standardise

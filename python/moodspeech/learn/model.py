@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from moodspeech.learn.familiarity import Familiarity
-from moodspeech.learn.nested import Fitted
+from moodspeech.learn.fitted import Fitted
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -13,9 +13,8 @@ import numpy as np
 
 from moodspeech.errors import ModelError
 from moodspeech.learn.familiarity import MARGINS, Familiarity
-from moodspeech.learn.grids import Candidate
+from moodspeech.learn.fitted import Candidate, Fitted
 from moodspeech.learn.model import Model as Model
-from moodspeech.learn.nested import Fitted
 from moodspeech.learn.sample import Floats
 from moodspeech.learn.scaling import Scaler
 from moodspeech.learn.scorers import Linear, Networks, Rbf, Scorer

@@ -141,7 +141,7 @@ def _values(
     values = call_features(store, measures) if measures else store.calls[[]]
     unfamiliar = pd.Series(False, store.calls.index)
     if model is not None:
-        from moodspeech.learn.predict import predict  # late: plain measures need no scikit-learn
+        from moodspeech.learn.predict import predict  # late: plain measures need no model or extraction
 
         scores = predict(model, store).set_axis(store.calls.index)
         values = scores.filter([f"{task}_score" for task in TASKS]).join(values)

@@ -11,17 +11,20 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import sklearn
 
-from moodspeech.learn.grids import Candidate, Grid
-from moodspeech.learn.sample import Floats, Ints, Sample, Split, inner_splits
+from moodspeech.learn.fitted import Candidate, Fitted
+from moodspeech.learn.grids import Grid
+from moodspeech.learn.sample import Floats, Sample, Split, inner_splits
 from moodspeech.learn.scaling import Scaler, standardise
-from moodspeech.learn.scorers import Scorer
 from moodspeech.learn.scoring import AUC_DECIMALS, auc, call_scores
 from moodspeech.learn.workers import Workers
 
 Columns: TypeAlias = tuple[int, ...]
 HeldOut: TypeAlias = frozenset[int]
 NOBODY: HeldOut = frozenset()
+# Our rows are finite and our parameters fixed. The setting belongs to a thread, so it wraps what the threads run.
+_unchecked = sklearn.config_context(assume_finite=True, skip_parameter_validation=True)
 
 
 @dataclass(frozen=True)
@@ -52,21 +55,6 @@ class Recipe:
         return max(grid.bytes_needed(*sample.values.shape) for grid in self.grids)
 
 
-@dataclass(frozen=True, eq=False)
-class Fitted:
-    """A tuned classifier, from raw feature rows to call scores."""
-
-    scaler: Scaler
-    scorer: Scorer
-    candidate: Candidate
-    percentile: int
-    inner_auc: float
-
-    def __call__(self, values: Floats, sizes: Ints) -> Floats:
-        """(calls, repeats)"""
-        return call_scores(self.scorer(self.scaler(values)), sizes, [self.percentile])[..., 0]
-
-
 class _Trial(NamedTuple):
     """One sweep of the grids. Leaving out i and then j is the same trial as j and then i, and is run once."""
 
@@ -91,6 +79,7 @@ def fit_folds(
     """Select, tune and fit once per outer fold. `share` is this work's part of the progress count."""
     bytes_each = recipe.bytes_needed(sample)
 
+    @_unchecked
     def select(out: HeldOut) -> Columns:
         if recipe.select is None:
             return tuple(range(sample.values.shape[1]))
@@ -107,12 +96,14 @@ def fit_folds(
         for split in splits:
             validators[trial_of(out, split)].extend(split.validators)
 
+    @_unchecked
     def run(trial: _Trial) -> dict[int, Floats]:
         return _validate(sample, recipe, trial, validators[trial])
 
     tuning = 0.9 * (share - selecting)
     aucs = dict(zip(validators, workers.map(run, list(validators), bytes_each=bytes_each, share=tuning), strict=True))
 
+    @_unchecked
     def fit(out: HeldOut) -> Fitted:
         inner = [aucs[trial_of(out, split)][who] for split in folds[out] for who in split.validators]
         means = np.mean(inner, axis=0).round(AUC_DECIMALS) if inner else np.array([math.nan])

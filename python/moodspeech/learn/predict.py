@@ -15,9 +15,9 @@ from moodspeech.corpus.settings import SETTINGS_FILE
 from moodspeech.corpus.store import Store, read_store
 from moodspeech.errors import ModelError, OptionError
 from moodspeech.learn.features import SEGMENT_SETS, Features, gather
+from moodspeech.learn.fitted import Fitted
 from moodspeech.learn.model import Model
 from moodspeech.learn.model_file import load_model
-from moodspeech.learn.nested import Fitted
 from moodspeech.learn.sample import Floats
 from moodspeech.learn.workers import Progress, Workers
 from moodspeech.speech.names import ENGINE_VERSION, FEATURE_NAMES
@@ -74,14 +74,11 @@ def predict(
 
 def _scores(fitted: Fitted, features: Features) -> Floats:
     """A call at a time: in a batch, BLAS would round a call's score according to which calls stand beside it."""
-    ends = np.cumsum(features.sizes)
+    if not len(features.sizes):
+        return np.empty(0)
     with np.errstate(all="ignore"):
-        scores = np.array(
-            [
-                fitted(features.values[end - size : end], np.array([size])).mean()
-                for end, size in zip(ends, features.sizes, strict=True)
-            ]
-        )
+        rows = [fitted.score_rows(call) for call in np.split(features.values, np.cumsum(features.sizes)[:-1])]
+        scores: Floats = fitted.pool(np.vstack(rows), features.sizes).mean(axis=1)
     if not np.isfinite(scores).all():
         raise ModelError("The model's scores overflow on these features. Check their units, or train it again.")
     return scores

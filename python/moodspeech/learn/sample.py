@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import GroupKFold
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
@@ -76,6 +75,8 @@ def inner_splits(
 
     A split with nobody to score, or only one class to train on, is dropped.
     """
+    from sklearn.model_selection import GroupKFold  # late: `predict` needs no scikit-learn
+
     inside = ~sample.belongs_to(held_out)
     participants = np.unique(sample.participant[inside]).tolist()
     if len(participants) < max(leave_one_out_below, INNER_FOLDS):

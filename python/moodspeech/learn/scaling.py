@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.preprocessing import StandardScaler
 
 from moodspeech.learn.sample import Floats, Ints
 
@@ -27,6 +26,8 @@ class Scaler:
 
 def standardise(values: Floats, columns: Sequence[int]) -> Scaler:
     """Medians for what is missing, then zero mean and unit variance."""
+    from sklearn.preprocessing import StandardScaler  # late: `predict` needs no scikit-learn
+
     chosen = np.array(columns, dtype=np.intp)
     fill = _medians(values[:, chosen])
     standard = StandardScaler().fit(_filled(values, chosen, fill))
@@ -49,7 +50,5 @@ def _filled(values: Floats, columns: Ints, fill: Floats) -> Floats:
 
 def _medians(values: Floats) -> Floats:
     """A column with no value gets 0: it is then constant, and no classifier learns from it."""
-    ordered = np.sort(values, axis=0)  # NaN sorts last; several times faster than nanmedian
-    known = np.count_nonzero(~np.isnan(values), axis=0)
-    columns = np.arange(values.shape[1])
-    return np.where(known > 0, (ordered[(known - 1) // 2, columns] + ordered[known // 2, columns]) / 2, 0.0)
+    known = (column[~np.isnan(column)] for column in values.T)
+    return np.array([np.median(each, overwrite_input=True) if each.size else 0.0 for each in known])

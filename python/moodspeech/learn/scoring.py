@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.stats import rankdata
 
 from moodspeech.learn.sample import Flags, Floats, Ints
 
@@ -26,6 +25,8 @@ def call_scores(scores: Floats, sizes: Ints, percentiles: Sequence[float]) -> Fl
 
 def auc(scores: Floats, episode: Flags) -> Floats:
     """The area under the ROC curve along the first axis. A tie counts a half."""
+    from scipy.stats import rankdata  # late: `predict` needs no SciPy
+
     positives, negatives = np.count_nonzero(episode), np.count_nonzero(~episode)
     rank_sum: Floats = rankdata(scores, axis=0)[episode].sum(axis=0)
     return (rank_sum - positives * (positives + 1) / 2) / (positives * negatives)

@@ -11,8 +11,7 @@ from sklearn.metrics import roc_curve
 
 from moodspeech.learn.evaluation import KEY
 from moodspeech.learn.experiment import Experiment, Outcome, Score
-from moodspeech.learn.grids import Candidate
-from moodspeech.learn.nested import Fitted
+from moodspeech.learn.fitted import Candidate, Fitted
 from moodspeech.stats.intervals import MeanAuc, auc_interval, mean_auc
 from moodspeech.stats.permutations import p_value
 

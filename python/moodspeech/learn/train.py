@@ -10,12 +10,14 @@ import pandas as pd
 
 from moodspeech.errors import OptionError
 from moodspeech.learn.cost import check_rbf_cost
+from moodspeech.learn.defaults import MAX_HOURS, MEMORY_GIB, PROTOCOL
 from moodspeech.learn.design import Design, Method, design
 from moodspeech.learn.evaluate import nobody_scored
 from moodspeech.learn.experiment import Experiment, Outcome
 from moodspeech.learn.familiarity import learn_familiarity
+from moodspeech.learn.fitted import Fitted
 from moodspeech.learn.model import Model
-from moodspeech.learn.nested import NOBODY, Fitted, fit_folds, plan_folds
+from moodspeech.learn.nested import NOBODY, fit_folds, plan_folds
 from moodspeech.learn.tabulate import Tables, training_record
 from moodspeech.learn.workers import Progress, Workers
 from moodspeech.stats.intervals import MeanAuc
@@ -30,15 +32,15 @@ def train(
     store: FeatureSource,
     assessments: TableSource,
     *,
-    protocol: str = "karam2014",
+    protocol: str = PROTOCOL,
     features: str | Sequence[str] | None = None,
     kernel: str | None = None,
     classifier: str | None = None,
     partition: str | None = None,
     select: bool = False,
     approximate: str | None = None,
-    max_hours: float = 12.0,
-    memory_gib: float = 2.0,
+    max_hours: float = MAX_HOURS,
+    memory_gib: float = MEMORY_GIB,
     jobs: int | None = None,
     progress: Progress | None = None,
     notify: Callable[[str], None] | None = None,

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
-import sklearn
 from threadpoolctl import ThreadpoolController
 
 from moodspeech.corpus import executors
 from moodspeech.errors import OptionError
+from moodspeech.learn.defaults import MEMORY_GIB
 
 Progress: TypeAlias = Callable[[int, int], None]
 Item = TypeVar("Item")
@@ -21,7 +21,7 @@ PROGRESS_STEPS = 1000
 @dataclass
 class Workers:
     jobs: int | None = None
-    memory_gib: float = 2.0
+    memory_gib: float = MEMORY_GIB
     progress: Progress | None = None
 
     def __post_init__(self) -> None:
@@ -41,12 +41,6 @@ class Workers:
         self, function: Callable[[Item], Result], items: Sequence[Item], *, bytes_each: int = 0, share: float = 0.0
     ) -> list[Result]:
         """Results in order. `share` is this call's part of the whole job, for the progress count."""
-
-        def run(item: Item) -> Result:
-            # scikit-learn's settings belong to a thread. Our rows are finite and our parameters fixed.
-            with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-                return function(item)
-
         results = []
         # One BLAS thread keeps the order of sums, and so every result, the same for any number of jobs.
         # scikit-learn edits the process's warning filters as it runs, and racing threads would leave them edited.
@@ -55,7 +49,7 @@ class Workers:
             warnings.catch_warnings(),
             executors.threads(self.threads(bytes_each)) as pool,
         ):
-            for result in pool.map(run, items):
+            for result in pool.map(function, items):
                 results.append(result)
                 self._advance(share / len(items))
         if not items:

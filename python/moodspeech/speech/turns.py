@@ -11,7 +11,6 @@ from moodspeech.audio.load import Channel, Source, load, load_channels
 from moodspeech.errors import AudioError, OptionError
 from moodspeech.speech.clocks import require_one_clock
 from moodspeech.speech.conversation import Turns
-from moodspeech.speech.detection import mixed_turns, separate_turns
 from moodspeech.speech.dialogue import dialogue_features
 from moodspeech.speech.given import read_turns
 from moodspeech.tables.read import TableSource
@@ -96,6 +95,8 @@ def _from_audio(
     patient: Source, clinician: Source | None, mixed: Source | None, sample_rate: float | None, channel: Channel
 ) -> Turns | None:
     """The turns, or None if there is no second side."""
+    from moodspeech.speech.detection import mixed_turns, separate_turns  # late: given turns need no SciPy
+
     other = clinician if mixed is None else mixed
     # The same file given twice means its two channels.
     if other is None or (mixed is None and _is_path(other) and _is_path(patient) and other == patient):
