@@ -7,6 +7,7 @@ participants. That one rule is what keeps test data out.
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from contextlib import ContextDecorator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -24,7 +25,7 @@ Columns: TypeAlias = tuple[int, ...]
 HeldOut: TypeAlias = frozenset[int]
 NOBODY: HeldOut = frozenset()
 # Our rows are finite and our parameters fixed. The setting belongs to a thread, so it wraps what the threads run.
-_unchecked = sklearn.config_context(assume_finite=True, skip_parameter_validation=True)
+_unchecked: ContextDecorator = sklearn.config_context(assume_finite=True, skip_parameter_validation=True)
 
 
 @dataclass(frozen=True)
