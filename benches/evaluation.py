@@ -6,7 +6,7 @@ python benches/evaluation.py rbf --part  in half the time, with `evaluate` too t
 python benches/evaluation.py large       linear on 50 participants and 200,000 segments: memory, and time per fold
 python benches/evaluation.py aldeneh     47 patients, 658 calls, 90 features, beside a plain loop
 
-Slow baselines are timed in part and scaled up; each line says how.
+Slow baselines are timed in part and scaled up; each line says how. The floor is the time inside liblinear and libsvm.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from moodspeech.speech.names import FEATURE_NAMES
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
+from solver_clock import solver_times_s
 from threadpoolctl import threadpool_limits
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -63,12 +64,14 @@ def karam(kernel, part=False):
     store, sheet = feature_study(6, 26, segments=(30, 72), features=["acoustic"], effect=0.7, missing=0.001)
     rows = plain.labelled_rows(store, sheet)
     evaluate = ms.evaluate  # imported before the clock starts
-    if part:
-        experiment = design(store, sheet, Method("karam2014", None, kernel, None, False, None), {}).experiments[0]
-        ours_s, how = 3 * some_folds(experiment, 1, Workers(1))[0], "from 5 of its 15 sweeps of the grid"
-    else:
-        ours_s, _ = timed(lambda: evaluate(store, sheet, kernel=kernel, jobs=1, notify=print))
-        how = "whole and with its baselines"
+    with solver_times_s() as solves_s:
+        if part:
+            experiment = design(store, sheet, Method("karam2014", None, kernel, None, False, None), {}).experiments[0]
+            seconds, scale, how = some_folds(experiment, 1, Workers(1))[0], 3, "from 5 of its 15 sweeps of the grid"
+        else:
+            seconds, _ = timed(lambda: evaluate(store, sheet, kernel=kernel, jobs=1, notify=print))
+            scale, how = 1, "whole and with its baselines"
+    ours_s = scale * seconds
 
     train = rows[rows["participant"] != "P00"]
     splits = list(LeaveOneGroupOut().split(train, groups=train["participant"]))[: 5 if kernel == "linear" else 1]
@@ -80,6 +83,7 @@ def karam(kernel, part=False):
     done, whole = len(search.cv_results_["params"]) * len(splits), 6 * 5 * 9 * len(plain.KARAM_GRIDS[kernel])
     plain_s = part_s * whole / done
     print(f"{kernel}, {len(rows)} segments: evaluate {ours_s:.1f} s, {how}")
+    print(f"bare solver {scale * sum(solves_s):.1f} s: evaluate takes {seconds / sum(solves_s):.2f} times as long")
     print(f"GridSearchCV {plain_s:.0f} s, from {done} of its {whole} fits: {plain_s / ours_s:.1f} times as long")
 
 
@@ -95,8 +99,10 @@ def large():
     store, sheet = feature_study(50, 40, segments=(60, 140), features=["acoustic"], effect=0.7, missing=0.001)
     experiment = design(store, sheet, Method("karam2014", None, "linear", None, False, None), {}).experiments[0]
     workers, sample = Workers(jobs=64), experiment.sample(experiment.train)  # the memory budget sets how many run
-    seconds, fitted, folds = some_folds(experiment, 2, workers)
+    with solver_times_s() as solves_s:
+        seconds, fitted, folds = some_folds(experiment, 2, workers)
     print(f"{len(store.segments)} segments: {len(fitted)} outer folds in {seconds:.0f} s of CPU")
+    print(f"bare solver {sum(solves_s):.0f} s: the folds take {seconds / sum(solves_s):.2f} times as long")
     print(f"all {folds}: about {seconds / len(fitted) * folds / 60:.0f} minutes on one core, by estimate")
     peak_gib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
     threads = workers.threads(experiment.recipe.bytes_needed(sample))

@@ -27,6 +27,7 @@ from corpus import MOODSPEECH, run
 from jobs import RECORDING_JOBS, STUDY_JOBS
 from moodspeech import _core
 from moodspeech.audio.load import load
+from solver_clock import solver_times_s
 from synthetic import STUDY_SIZES, write_recording, write_study
 
 REPEAT_FOR_S = 0.3
@@ -94,11 +95,18 @@ def best_s(call):
 
 
 def measure(job, inputs):
-    """Seconds and added MiB for each input, smallest first, and the seconds of the floor on the last."""
+    """Seconds and added MiB for each input, smallest first, and the name and seconds of the floor on the last."""
     prepare, start_mib = (RECORDING_JOBS | STUDY_JOBS)[job], peak_mib()
     prepare(inputs[0])()
     measured = [(best_s(prepare(files)), peak_mib() - start_mib) for files in inputs]
-    return measured, best_s(FLOORS[job][1](inputs[-1])) if job in FLOORS else None
+    if job == "train":
+        with solver_times_s() as solves_s:
+            prepare(inputs[-1])()
+        return measured, "bare solver", sum(solves_s)
+    if job in FLOORS:
+        floor, prepare_floor = FLOORS[job]
+        return measured, floor, best_s(prepare_floor(inputs[-1]))
+    return measured, None, None
 
 
 def print_row(*cells):
@@ -131,8 +139,7 @@ def print_table(inputs, jobs, commands, pool):
     print_row(*titles)
     print_row("---", *["--:"] * (len(titles) - 1))
     for job in jobs:
-        measured, floor_s = pool.apply(measure, (job, list(inputs.values())))
-        print_measured(job, measured, floor_s and FLOORS[job][0], floor_s)
+        print_measured(job, *pool.apply(measure, (job, list(inputs.values()))))
     start_s, _ = min(run(sys.executable, "-c", "import pandas") for _ in range(3))
     for command in commands:
         name, *words = command.split()
