@@ -89,12 +89,12 @@ class Scenes:
 
     def _foreground(self, rng: Generator, frames: int, snr_db: float) -> Clip:
         shares = {
-            "conversation": 0.47,
+            "conversation": 0.455,
             "hum": 0.02,
             "recording": 0.12,
             "vowel": 0.26,
             "talk": 0.025,
-            "tones": 0.035,
+            "tones": 0.05,
             "music": 0.035,
             "nothing": 0.035,
         }

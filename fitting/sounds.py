@@ -119,6 +119,8 @@ def tones(rng: Generator, length: int) -> tuple[Wave, NDArray[np.bool_]]:
     kind = rng.choice(["call", "keypad", "beep"], p=[0.5, 0.3, 0.2])
     notes_hz = CALL_TONES_HZ[rng.integers(len(CALL_TONES_HZ))] if kind == "call" else (log_uniform(rng, 340, 2500),)
     on_s = log_uniform(rng, 0.05, 0.5) if kind == "keypad" else log_uniform(rng, 0.15, 8)
+    if kind == "call" and rng.random() < 0.3:  # a dial tone never breaks
+        on_s = length / RATE_HZ
     off_s = log_uniform(rng, 0.04, 0.6) if kind == "keypad" else min(on_s * rng.uniform(0.4, 3), 3)
     track, sounding = np.zeros(length), np.zeros(length, bool)
     for start in range(0, length, int((on_s + off_s) * RATE_HZ)):

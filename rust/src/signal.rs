@@ -1,8 +1,9 @@
 //! A recording as the engine reads it: 8 kHz mono, full scale ±1, its mean removed.
 
-use fearless_simd::dispatch;
+use fearless_simd::{dispatch, f32x4, i16x8, prelude::*};
 
-use crate::dsp::lanes::best_level;
+use crate::dsp::hops::{transpose, transposed};
+use crate::dsp::lanes::{Lanes, best_level, inlined};
 
 /// The only sample rate inside the engine.
 pub const RATE_HZ: usize = 8000;
@@ -20,7 +21,8 @@ pub enum Samples<'a> {
 #[derive(Clone, Copy)]
 pub struct Signal<'a> {
     samples: Samples<'a>,
-    mean: f32,
+    /// Added to each sample. It is never -0, so no sample is, and a sign bit means a negative value.
+    minus_mean: f32,
 }
 
 impl<'a> Signal<'a> {
@@ -47,7 +49,7 @@ impl<'a> Signal<'a> {
                 (sums.iter().sum(), floats.len())
             }
         };
-        Self { samples, mean: (sum / count.max(1) as f64) as f32 }
+        Self { samples, minus_mean: 0.0 - (sum / count.max(1) as f64) as f32 }
     }
 
     pub fn len(&self) -> usize {
@@ -72,15 +74,59 @@ impl<'a> Signal<'a> {
         match self.samples {
             Samples::Pcm(pcm) => {
                 for (y, &x) in inside.iter_mut().zip(&pcm[first..]) {
-                    *y = f32::from(x) * PCM_SCALE - self.mean;
+                    *y = f32::from(x) * PCM_SCALE + self.minus_mean;
                 }
                 prefetch(&pcm[first + inside.len()..], inside.len());
             }
             Samples::Float(floats) => {
                 for (y, &x) in inside.iter_mut().zip(&floats[first..]) {
-                    *y = x - self.mean;
+                    *y = x + self.minus_mean;
                 }
                 prefetch(&floats[first + inside.len()..], inside.len());
+            }
+        }
+    }
+
+    /// Lane `i` of `out[n]` becomes what `read` gives at `start + i * HOP + n`. `LENGTH` is a multiple of 8.
+    #[inline(always)]
+    pub fn read_lanes<S: Simd, const HOP: usize, const LENGTH: usize>(
+        &self,
+        simd: S,
+        start: isize,
+        out: &mut [Lanes<S>; LENGTH],
+    ) {
+        let (first, count) = (start.cast_unsigned(), (Lanes::<S>::LEN - 1) * HOP + LENGTH);
+        match self.samples {
+            _ if start < 0 || first + count > self.len() => {
+                let mut padded = vec![0.0; count];
+                self.read(start, &mut padded);
+                transpose::<S, HOP, _>(simd, &padded, out);
+            }
+            Samples::Float(floats) => {
+                transpose::<S, HOP, _>(simd, &floats[first..], out);
+                out.iter_mut().for_each(|sample| *sample += self.minus_mean);
+                prefetch(&floats[first + count..], count);
+            }
+            // Two samples travel together, as the halves of one 32-bit word.
+            Samples::Pcm(pcm) => {
+                const { assert!(cfg!(target_endian = "little")) };
+                let (samples, after) = pcm[first..].split_at(count);
+                for tile in 0..LENGTH / 8 {
+                    let words = inlined(
+                        #[inline(always)]
+                        |lane: usize| -> f32x4<S> {
+                            i16x8::from_slice(simd, &samples[lane * HOP + 8 * tile..][..8]).bitcast()
+                        },
+                    );
+                    for (n, word) in transposed(simd, words).into_iter().enumerate() {
+                        let word: S::i32s = word.bitcast();
+                        for (half, at_top) in [word << 16, word & !0xffff].into_iter().enumerate() {
+                            out[8 * tile + 2 * n + half] =
+                                at_top.to_float::<Lanes<S>>().mul_add(PCM_SCALE / 65536.0, self.minus_mean);
+                        }
+                    }
+                }
+                prefetch(after, count);
             }
         }
     }
@@ -102,6 +148,7 @@ fn prefetch<T>(samples: &[T], count: usize) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::dsp::lanes::{on_every_level, splat};
 
     #[test]
     fn reads_centred_samples_and_pads_with_zeros() {
@@ -112,6 +159,26 @@ mod tests {
         for start in [-100, 100] {
             signal.read(start, &mut out);
             assert_eq!(out, [0.0; 6]);
+        }
+    }
+
+    fn check_lanes<S: Simd>(simd: S, signal: &Signal, start: isize) {
+        let (mut lanes, mut expected) = ([splat(simd, 9.0); 24], [0.0; 24]);
+        signal.read_lanes::<S, 16, _>(simd, start, &mut lanes);
+        for lane in 0..Lanes::<S>::LEN {
+            signal.read(start + 16 * lane as isize, &mut expected);
+            assert_eq!(lanes.map(|vector| vector[lane]), expected);
+        }
+    }
+
+    #[test]
+    fn lanes_hold_what_a_plain_read_gives() {
+        let pcm: Vec<i16> = (0..600_i32).map(|n| (n * n * 797) as i16).chain([i16::MIN, i16::MAX]).collect();
+        let floats: Vec<f32> = pcm.iter().map(|&x| f32::from(x) * PCM_SCALE).collect();
+        for signal in [Samples::Pcm(&pcm), Samples::Float(&floats)].map(Signal::new) {
+            for start in -30..610 {
+                on_every_level!(simd => check_lanes(simd, &signal, start));
+            }
         }
     }
 }

@@ -43,12 +43,13 @@ def test_spectral_measures_match_float64(voices):
     frames, call = ms.frames(samples, 8000).to_pandas().astype(float), ms.extract(samples, 8000, features="invariant")
     bands = frames.loc[:, "mel_03":"mel_13"]
     levels_db = 20 * np.log10(bands)
+    inside = line.inside(frames.index.to_numpy(), call.spans_s[0])
     contours = {
         "alpha_ratio_db": 10 * np.log10((bands.iloc[:, 4:] ** 2).sum(axis=1) / (bands.iloc[:, :4] ** 2).sum(axis=1)),
-        "flux_db": levels_db.diff().abs().clip(upper=30).mean(axis=1),
+        "flux_db": levels_db[inside].diff().abs().clip(upper=30).mean(axis=1),
         **{f"shape_{k}_db": levels_db @ np.cos(np.pi * k * (np.arange(11) + 0.5) / 11) * 2 / 11 for k in range(1, 5)},
     }
-    voiced = line.inside(frames.index.to_numpy(), call.spans_s[0]) & (frames.pitch_hz > 0) & (frames.vad_binary > 0)
+    voiced = inside & (frames.pitch_hz > 0) & (frames.vad_binary > 0)
     found = call.to_pandas().iloc[0]
     for name, values in contours.items():
         expected = values[voiced].mean(), values[voiced].std(ddof=0)

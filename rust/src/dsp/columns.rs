@@ -1,6 +1,7 @@
 //! A table with a row per frame, stored a column at a time so that a vector load reads consecutive rows.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
@@ -22,28 +23,44 @@ pub struct Columns {
     /// Where row 0 of column 0 lies: past the margin, and on a cache line.
     origin: usize,
     stride: usize,
+    columns: usize,
     rows: usize,
 }
 
 impl Columns {
     pub fn zeros(columns: usize, rows: usize) -> Self {
+        let mut table = Self::unfilled(columns, rows);
+        table.clear(0..columns, 0..rows);
+        table
+    }
+
+    /// Only the margins are zero. The caller must write every row before it reads it.
+    pub fn unfilled(columns: usize, rows: usize) -> Self {
         // An odd number of cache lines, so that the columns do not compete for one cache set.
         let stride = ((rows + MARGIN).div_ceil(MAX_LANES) | 1) * MAX_LANES;
         let length = MAX_LANES + MARGIN + columns * stride;
-        let values = match SPARES.with_borrow_mut(Vec::pop) {
-            Some(mut spare) if spare.capacity() >= length => {
-                spare.clear();
-                spare.resize(length, 0.0);
-                spare
-            }
+        let mut values = match SPARES.with_borrow_mut(Vec::pop) {
+            Some(spare) if spare.len() >= length => spare,
             _ => fresh_zeros(length),
         };
+        if cfg!(debug_assertions) {
+            values.fill(f32::NAN); // so that the tests show a row that is read too soon
+        }
         let origin = MARGIN + values.as_ptr().addr().wrapping_neg() % (4 * MAX_LANES) / 4;
-        Self { values, origin, stride, rows }
+        values[..origin].fill(0.0);
+        let mut table = Self { values, origin, stride, columns, rows };
+        table.clear_margins();
+        table
+    }
+
+    pub fn clear(&mut self, columns: impl IntoIterator<Item = usize>, rows: Range<usize>) {
+        for column in columns {
+            self.column_mut(column)[rows.clone()].fill(0.0);
+        }
     }
 
     pub fn columns(&self) -> usize {
-        (self.values.len() - self.origin) / self.stride
+        self.columns
     }
 
     pub fn rows(&self) -> usize {
@@ -92,7 +109,7 @@ impl Columns {
 
     /// Without this, what a neighbour of the last row sees would depend on the lane count.
     pub fn clear_margins(&mut self) {
-        for column in self.values[self.origin..].chunks_exact_mut(self.stride) {
+        for column in self.values[self.origin..].chunks_exact_mut(self.stride).take(self.columns) {
             column[self.rows..].fill(0.0);
         }
     }
@@ -100,7 +117,7 @@ impl Columns {
 
 /// Hours of audio need hundreds of megabytes. In huge pages, which NumPy asks for too, they fault in far sooner.
 #[cfg_attr(target_os = "linux", expect(unsafe_code))]
-fn fresh_zeros(length: usize) -> Vec<f32> {
+pub fn fresh_zeros(length: usize) -> Vec<f32> {
     let values = vec![0.0_f32; length];
     #[cfg(target_os = "linux")]
     if length > LARGEST_SPARE / 4 {
@@ -128,14 +145,14 @@ mod tests {
     #[test]
     fn rows_outside_the_table_read_as_zero() {
         on_every_level!(simd => {
-                let mut table = Columns::zeros(2, 2);
-                table.store(simd, 0, 0, splat(simd, 3.0));
-                table.store(simd, 1, 0, splat(simd, 7.0));
-                table.clear_margins();
-                assert_eq!(table.load_near(simd, 1, 0, -1).as_slice()[..4], [0.0, 7.0, 7.0, 0.0]);
-                assert_eq!(table.column(0), [3.0, 3.0]);
-        drop(table);
-        assert_eq!(Columns::zeros(2, 2).column(0), [0.0, 0.0], "a reused buffer is cleared");
-            });
+            let mut table = Columns::zeros(2, 2);
+            table.store(simd, 0, 0, splat(simd, 3.0));
+            table.store(simd, 1, 0, splat(simd, 7.0));
+            table.clear_margins();
+            assert_eq!(table.load_near(simd, 1, 0, -1).as_slice()[..4], [0.0, 7.0, 7.0, 0.0]);
+            assert_eq!(table.column(0), [3.0, 3.0]);
+            drop(table);
+            assert_eq!(Columns::zeros(2, 2).column(0), [0.0, 0.0], "a reused buffer is cleared");
+        });
     }
 }

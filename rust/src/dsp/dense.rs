@@ -8,48 +8,68 @@ fn take<const N: usize>(weights: &mut impl Iterator<Item = f32>) -> [f32; N] {
     std::array::from_fn(|_| weights.next().expect("the weights fit the network"))
 }
 
+/// A row per input.
+pub struct Weights<const IN: usize, const OUT: usize>([[f32; OUT]; IN]);
+
+impl<const IN: usize, const OUT: usize> Weights<IN, OUT> {
+    pub fn read(weights: &mut impl Iterator<Item = f32>) -> Self {
+        Self(std::array::from_fn(|_| take(weights)))
+    }
+
+    /// `start(output) + inputs × weights`.
+    #[inline(always)]
+    pub fn add_to<S: Simd>(&self, start: impl Fn(usize) -> Lanes<S>, inputs: &[Lanes<S>; IN]) -> [Lanes<S>; OUT] {
+        // Eight sums at a time hide the latency of a multiply-add, and fit in any processor's registers.
+        let group = OUT.min(8);
+        const { assert!(OUT < 8 || OUT.is_multiple_of(8)) };
+        let mut out = [inputs[0]; OUT];
+        for first in (0..OUT).step_by(group) {
+            let mut sums = [inputs[0]; 8];
+            for (offset, sum) in sums[..group].iter_mut().enumerate() {
+                *sum = start(first + offset);
+            }
+            for (&input, row) in inputs.iter().zip(&self.0) {
+                for (sum, &weight) in sums.iter_mut().zip(&row[first..first + group]) {
+                    *sum = input.mul_add(weight, *sum);
+                }
+            }
+            for (value, sum) in out[first..first + group].iter_mut().zip(sums) {
+                *value = sum;
+            }
+        }
+        out
+    }
+}
+
 /// `bias + inputs × weights`.
 pub struct Dense<const IN: usize, const OUT: usize> {
-    weights: [[f32; OUT]; IN],
+    weights: Weights<IN, OUT>,
     bias: [f32; OUT],
 }
 
 impl<const IN: usize, const OUT: usize> Dense<IN, OUT> {
     /// Takes a row of weights per input, then the biases.
     pub fn read(weights: &mut impl Iterator<Item = f32>) -> Self {
-        Self { weights: std::array::from_fn(|_| take(weights)), bias: take(weights) }
+        Self { weights: Weights::read(weights), bias: take(weights) }
     }
 
     #[inline(always)]
     pub fn apply<S: Simd>(&self, simd: S, inputs: &[Lanes<S>; IN]) -> [Lanes<S>; OUT] {
-        // Eight sums at a time hide the latency of a multiply-add, and fit in any processor's registers.
-        let group = OUT.min(8);
-        const { assert!(OUT < 8 || OUT.is_multiple_of(8)) };
-        let mut out = [splat(simd, 0.0); OUT];
-        for first in (0..OUT).step_by(group) {
-            let mut sums = [splat(simd, 0.0); 8];
-            for (sum, &bias) in sums.iter_mut().zip(&self.bias[first..first + group]) {
-                *sum = splat(simd, bias);
-            }
-            for (&input, row) in inputs.iter().zip(&self.weights) {
-                for (sum, &weight) in sums.iter_mut().zip(&row[first..first + group]) {
-                    *sum = input.mul_add(weight, *sum);
-                }
-            }
-            out[first..first + group].copy_from_slice(&sums[..group]);
-        }
-        out
+        self.weights.add_to::<S>(
+            #[inline(always)]
+            |output| splat(simd, self.bias[output]),
+            inputs,
+        )
     }
+}
 
-    /// The same, with negative outputs set to zero.
-    #[inline(always)]
-    pub fn rectified<S: Simd>(&self, simd: S, inputs: &[Lanes<S>; IN]) -> [Lanes<S>; OUT] {
-        let mut out = self.apply(simd, inputs);
-        for value in &mut out {
-            *value = value.max(0.0);
-        }
-        out
+/// Sets negative values to zero.
+#[inline(always)]
+pub fn rectified<S: Simd, const COUNT: usize>(_simd: S, mut values: [Lanes<S>; COUNT]) -> [Lanes<S>; COUNT] {
+    for value in &mut values {
+        *value = value.max(0.0);
     }
+    values
 }
 
 /// A filter through time for each channel.
@@ -93,7 +113,7 @@ mod tests {
     fn a_layer_is_a_matrix_product() {
         let layer = Dense::<2, 16>::read(&mut (0..48).map(|n| n as f32));
         on_every_level!(simd => {
-            let out = layer.rectified(simd, &[splat(simd, 5.0), splat(simd, -4.0)]).map(|value| value[1]);
+            let out = rectified(simd, layer.apply(simd, &[splat(simd, 5.0), splat(simd, -4.0)])).map(|value| value[1]);
             assert_eq!(out, std::array::from_fn(|n| (2.0 * n as f32 - 32.0).max(0.0)));
             assert_eq!(layer.apply(simd, &[splat(simd, 1.0), splat(simd, 2.0)])[11][0], 11.0 + 54.0 + 43.0);
         });

@@ -107,7 +107,7 @@ fn turned_dft4<S: Simd>([a, b, c, d]: [Complex<S>; 4], turns: &[Phasor; 3]) -> [
 }
 
 pub struct Fft128 {
-    twiddles: [[Phasor; 3]; 33],
+    twiddles: [[Phasor; 3]; 32],
 }
 
 impl Default for Fft128 {
@@ -118,19 +118,12 @@ impl Default for Fft128 {
 }
 
 impl Fft128 {
-    /// Three passes, of radix 8, 4 and 4: larger ones do not fit in sixteen registers.
+    /// Leaves the bins in `work`, after three passes of radix 8, 4 and 4: larger ones do not fit in sixteen registers.
     ///
-    /// Stores are the bottleneck, so the work before and after fuses with the first and last pass, through two
-    /// functions that must be `#[inline(always)]`:
-    /// - `input(group, i)` gives point `8·group + i`. Each group is a constant, so tests on it cost nothing.
-    /// - `output(k, bin k, bin 128 - k)` is called for each `k` up to 64. 0 comes first, and a few come twice.
+    /// `input(group, i)` gives point `8·group + i`, and must be `#[inline(always)]`. It is fused with the first pass,
+    /// where each group is a constant, so tests on it cost nothing.
     #[inline(always)]
-    pub fn run<S: Simd>(
-        &self,
-        work: &mut [Complex<S>; POINTS],
-        input: impl Fn(usize, usize) -> Complex<S>,
-        mut output: impl FnMut(usize, Complex<S>, Complex<S>),
-    ) {
+    pub fn run<S: Simd>(&self, work: &mut [Complex<S>; POINTS], input: impl Fn(usize, usize) -> Complex<S>) {
         let mut first_pass = inlined(
             #[inline(always)]
             |half: usize| {
@@ -146,25 +139,16 @@ impl Fft128 {
         );
         first_pass(0);
         first_pass(1);
-        for quarter in work.as_chunks_mut::<32>().0 {
-            for p in 0..8 {
+        for p in 0..8 {
+            let turns = self.twiddles[4 * p];
+            for quarter in work.as_chunks_mut::<32>().0 {
                 let inputs = [quarter[p], quarter[p + 8], quarter[p + 16], quarter[p + 24]];
-                [quarter[p], quarter[p + 8], quarter[p + 16], quarter[p + 24]] =
-                    turned_dft4(inputs, &self.twiddles[4 * p]);
+                [quarter[p], quarter[p + 8], quarter[p + 16], quarter[p + 24]] = turned_dft4(inputs, &turns);
             }
         }
-        let last_pass = inlined(
-            #[inline(always)]
-            |r: usize| {
-                turned_dft4([work[r % 32], work[r % 32 + 32], work[r % 32 + 64], work[r % 32 + 96]], &self.twiddles[r])
-            },
-        );
-        for r in 0..17 {
-            let (rising, falling) = (last_pass(r), last_pass(32 - r));
-            output(r, rising[0], falling[3]);
-            output(32 + r, rising[1], falling[2]);
-            output(64 - r, falling[1], rising[2]);
-            output(32 - r, falling[0], rising[3]);
+        for r in 0..32 {
+            let inputs = [work[r], work[r + 32], work[r + 64], work[r + 96]];
+            [work[r], work[r + 32], work[r + 64], work[r + 96]] = turned_dft4(inputs, &self.twiddles[r]);
         }
     }
 }
@@ -181,11 +165,7 @@ mod tests {
         let value = |n: usize, lane: usize| ((n * n * 31 + lane * 17 + n * lane) % 101) as f32 / 50.0 - 1.0;
         let part = |n: usize| Lanes::<S>::from_fn(simd, |lane| value(n, lane));
         let mut bins = [Complex::zero(simd); POINTS];
-        Fft128::default().run(
-            &mut bins.clone(),
-            |group, i| Complex { re: part(8 * group + i), im: part(8 * group + i + 200) },
-            |k, bin, mirror| (bins[k], bins[(POINTS - k) % POINTS]) = (bin, mirror),
-        );
+        Fft128::default().run(&mut bins, |group, i| Complex { re: part(8 * group + i), im: part(8 * group + i + 200) });
         for lane in 0..Lanes::<S>::LEN {
             let mut expected: Vec<_> =
                 (0..POINTS).map(|n| Complex64::new(value(n, lane).into(), value(n + 200, lane).into())).collect();

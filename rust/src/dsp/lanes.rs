@@ -1,6 +1,7 @@
 //! Vectors whose lanes hold consecutive frames. Kernels are written once, for any lane count.
 
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, LOG10_2};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use fearless_simd::{Level, prelude::*};
@@ -9,6 +10,10 @@ use fearless_simd::{Level, prelude::*};
 pub type Lanes<S> = <S as Simd>::f32s;
 
 pub const MAX_LANES: usize = 16;
+
+/// Starts on a cache line. A vector store that straddles two takes several times as long.
+#[repr(align(64))]
+pub struct Aligned<T>(pub T);
 
 /// Lets a named closure carry `#[inline(always)]`. One that is not inlined loses the instruction set of its caller.
 #[inline(always)]
@@ -23,12 +28,20 @@ pub fn splat<S: Simd>(simd: S, value: f32) -> Lanes<S> {
 
 #[inline(always)]
 pub fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> Lanes<S> {
-    Lanes::<S>::from_slice(simd, &values[at..at + Lanes::<S>::LEN])
+    Lanes::<S>::from_slice(simd, &values[span::<S>(values, at)])
 }
 
 #[inline(always)]
 pub fn store<S: Simd>(vector: Lanes<S>, values: &mut [f32], at: usize) {
-    vector.store_slice(&mut values[at..at + Lanes::<S>::LEN]);
+    let span = span::<S>(values, at);
+    vector.store_slice(&mut values[span]);
+}
+
+/// Checked this way, the bounds cost one comparison per vector. Plain slicing costs two, and a sum.
+#[inline(always)]
+fn span<S: Simd>(values: &[f32], at: usize) -> Range<usize> {
+    assert!(values.len() >= Lanes::<S>::LEN && at <= values.len() - Lanes::<S>::LEN);
+    at..at + Lanes::<S>::LEN
 }
 
 /// 1 where the mask holds, and 0 elsewhere.

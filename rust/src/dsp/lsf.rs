@@ -24,7 +24,8 @@ pub fn predictor<S: Simd>(simd: S, autocorrelation: &[Lanes<S>; ORDER + 1]) -> P
     let power = autocorrelation[0].mul_add(1.0 + NOISE_SHARE, LEAST_POWER);
     let mut error = power;
     let mut a = [splat(simd, 0.0); ORDER + 1];
-    for order in 1..=ORDER {
+    // An inclusive range would not be unrolled.
+    for order in 1..ORDER + 1 {
         let mut sum = autocorrelation[order];
         for lag in 1..order {
             sum = a[lag].mul_add(autocorrelation[order - lag], sum);

@@ -2,24 +2,34 @@
 
 use fearless_simd::{f32x16, prelude::*};
 
-/// Interpolates between the two nearest ranks, as NumPy does. Reorders `values`.
-pub fn percentile(values: &mut [f32], percent: f64) -> f32 {
-    if values.is_empty() {
-        return f32::NAN;
+/// Interpolates between the two nearest ranks, as NumPy does.
+pub fn percentiles<const COUNT: usize>(values: impl IntoIterator<Item = f32>, percents: [f64; COUNT]) -> [f32; COUNT] {
+    // Integers in the same order are compared twice as fast. Flipping the same bits again undoes this.
+    let flip = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
+    let value = |key: i32| f32::from_bits(flip(key).cast_unsigned());
+    let mut keys: Vec<i32> = values.into_iter().map(|value| flip(value.to_bits().cast_signed())).collect();
+    if keys.is_empty() {
+        return [f32::NAN; COUNT];
     }
-    let rank = percent / 100.0 * (values.len() - 1) as f64;
-    let (_, &mut low, above) = values.select_nth_unstable_by(rank as usize, f32::total_cmp);
-    let high = above.iter().copied().reduce(f32::min).unwrap_or(low);
-    low + (high - low) * rank.fract() as f32
+    percents.map(|percent| {
+        let rank = percent / 100.0 * (keys.len() - 1) as f64;
+        let (_, &mut low, above) = keys.select_nth_unstable(rank as usize);
+        let (low, high) = (value(low), value(above.iter().copied().min().unwrap_or(low)));
+        low + (high - low) * rank.fract() as f32
+    })
+}
+
+pub fn percentile(values: impl IntoIterator<Item = f32>, percent: f64) -> f32 {
+    percentiles(values, [percent])[0]
 }
 
 /// The mean, and the deviation with divisor n. One value has no deviation.
 #[inline(always)]
 pub fn mean_and_std<S: Simd>(simd: S, values: &[f32]) -> [f64; 2] {
     let count = values.len() as f64;
-    let [sum, _] = sums_about(simd, values, 0.0);
-    // A second pass about the rough mean keeps small deviations from cancelling.
-    let centre = (sum / count) as f32;
+    // Sums about a rough mean keep small deviations from cancelling.
+    let sampled = values.iter().step_by(values.len() / 16 + 1);
+    let centre = sampled.clone().sum::<f32>() / sampled.len() as f32;
     let [sum, squares] = sums_about(simd, values, centre);
     let variance = (squares / count - (sum / count).powi(2)).max(0.0);
     [f64::from(centre) + sum / count, if values.len() > 1 { variance.sqrt() } else { f64::NAN }]
@@ -46,8 +56,8 @@ mod tests {
 
     #[test]
     fn percentiles_interpolate() {
-        assert_eq!([0.0, 50.0, 100.0].map(|percent| percentile(&mut [8.0, -2.0, 1.0, 4.0], percent)), [-2.0, 2.5, 8.0]);
-        assert!(percentile(&mut [], 40.0).is_nan());
+        assert_eq!(percentiles([8.0, -2.0, 1.0, -3.0, 5.0, 4.0], [0.0, 10.0, 50.0, 100.0]), [-3.0, -2.5, 2.5, 8.0]);
+        assert!(percentile([], 40.0).is_nan());
     }
 
     #[test]

@@ -19,13 +19,24 @@ pub fn names() -> Vec<String> {
     moments.chain(LAST_NAMES.map(String::from)).collect()
 }
 
+/// `mel` holds the segment's frames alone.
 #[simd]
-pub fn describe<S: Simd>(simd: S, table: &Columns, segment: Range<usize>, voice: &Perturbation) -> [f64; COUNT] {
+pub fn describe<S: Simd>(
+    simd: S,
+    table: &Columns,
+    mel: &Columns,
+    segment: Range<usize>,
+    voice: &Perturbation,
+) -> [f64; COUNT] {
     let mut row = [0.0; COUNT];
     let (moments, last) = row.split_at_mut(2 * frames::NAMES.len());
     let voiced_hz = positive(table.column(column::PITCH_HZ), std::slice::from_ref(&segment));
     for (index, pair) in moments.chunks_exact_mut(2).enumerate() {
-        let values = if index == column::PITCH_HZ { &voiced_hz } else { &table.column(index)[segment.clone()] };
+        let values = match index {
+            column::PITCH_HZ => &voiced_hz,
+            column::NAMED.. => mel.column(index - column::NAMED),
+            _ => &table.column(index)[segment.clone()],
+        };
         pair.copy_from_slice(&mean_and_std(simd, values));
     }
     let duration_s = seconds(segment.len());

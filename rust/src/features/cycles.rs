@@ -28,8 +28,8 @@ const PROBES_AVERAGED: usize = 41;
 const PROBE: usize = 2 * HOP;
 
 /// Where to look for one cycle.
-#[derive(Clone, Copy)]
-pub struct Search {
+#[derive(Clone, Copy, Default)]
+struct Search {
     /// Its row in `Cycles`.
     row: usize,
     pulse: usize,
@@ -43,6 +43,53 @@ impl Search {
     #[inline(always)]
     fn start(self) -> usize {
         self.pulse - self.length * 3 / 8
+    }
+}
+
+/// What a search measures, as one row of numbers. Transposed, many rows are evaluated together.
+type Sums = [f32; SUMS];
+const SUMS: usize = 32;
+const PRODUCTS: usize = 0;
+const ENERGIES: usize = PRODUCTS + SHIFTS;
+const AROUND_PULSE: usize = ENERGIES + SHIFTS;
+const OWN_ENERGY: usize = AROUND_PULSE + 8;
+const FIRST_SHIFT: usize = OWN_ENERGY + 4;
+
+/// Searches that wait to be evaluated.
+#[derive(Default)]
+pub struct Searches {
+    /// Both hold stale entries after the first `count`, enough to fill a block of lanes.
+    list: Vec<Search>,
+    sums: Vec<Sums>,
+    count: usize,
+}
+
+impl Searches {
+    /// Apart from `add`, since a call that may allocate would push the walk's vectors out of their registers.
+    #[inline(always)]
+    fn make_room(&mut self) {
+        if self.list.len() < self.count + MAX_LANES {
+            self.list.resize(2 * (self.count + MAX_LANES), Search::default());
+            self.sums.resize(self.list.len(), [0.0; SUMS]);
+        }
+    }
+
+    /// The first row after a gap that follows them all.
+    fn next_row(&self) -> usize {
+        self.list[..self.count].last().map_or(0, |last| last.row + 2)
+    }
+
+    #[inline(always)]
+    fn add<S: Simd>(&mut self, simd: S, samples: &[f32], search: Search) {
+        let row = &mut self.sums[self.count];
+        let sums = correlate(simd, &samples[search.start()..], search.length, search.first_shift);
+        sums.products.store_slice(&mut row[PRODUCTS..ENERGIES]);
+        sums.shifted_energies.store_slice(&mut row[ENERGIES..AROUND_PULSE]);
+        row[AROUND_PULSE..OWN_ENERGY].copy_from_slice(&samples[search.pulse - 3..][..8]);
+        sums.own_energy.store_slice(&mut row[OWN_ENERGY..FIRST_SHIFT]);
+        row[FIRST_SHIFT] = f32::from(search.first_shift as u8);
+        self.list[self.count] = search;
+        self.count += 1;
     }
 }
 
@@ -74,7 +121,7 @@ pub fn point_upwards<S: Simd>(simd: S, samples: &mut [f32]) {
 /// Goes from peak to peak through the padded stretch that ends `samples`, and adds a search for each.
 /// `lengths` is scratch.
 #[simd]
-pub fn walk<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32], lengths: &mut Vec<u8>, searches: &mut Vec<Search>) {
+pub fn walk<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32], lengths: &mut Vec<u8>, searches: &mut Searches) {
     let end = samples.len() - PAD;
     let start = end - pitch_hz.len() * HOP;
     let paired = paired_probes(simd, &samples[start - PAD..], pitch_hz);
@@ -87,12 +134,15 @@ pub fn walk<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32], lengths: &mut V
     let length_at = |position: usize| usize::from(lengths[((position - start) / HOP).min(lengths.len() - 1)]);
     let mut length = length_at(start);
     let mut pulse = highest_in(simd, samples, start..start + length);
-    let mut row = searches.last().map_or(0, |last| last.row + 2);
+    let mut row = searches.next_row();
     while pulse + length < end {
+        searches.make_room();
         let search = Search { row, pulse, length, first_shift: length - SHIFTS / 2 };
-        searches.push(search);
+
         let next = search.start() + length..search.start() + 2 * length;
         (row, length, pulse) = (row + 1, length_at(pulse + length * 3 / 2), highest_in(simd, samples, next));
+        // Done here, it fills the time that each step of the walk waits for the one before.
+        searches.add(simd, samples, search);
     }
 }
 
@@ -103,20 +153,19 @@ fn paired_probes<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32]) -> Vec<boo
     if count < PROBES_AVERAGED {
         return Vec::new();
     }
-    let searches = |probe: usize| {
+    let mut searches = Searches::default();
+    for probe in 0..count {
         let period = RATE_HZ as f32 / pitch_hz[probe * PROBE / HOP];
         // A pair that would be too long for a cycle is tried as a single pulse, and so has no advantage.
-        let shifts = [period, if 2.0 * period < LONGEST_CYCLE.into() { 2.0 * period } else { period }];
-        shifts.map(|shift| Search {
-            row: 0,
-            pulse: PAD + probe * PROBE,
-            length: PROBE,
-            first_shift: shift as usize - 3,
-        })
-    };
-    let mut mismatches = Vec::with_capacity(2 * count);
-    for block in (0..count).flat_map(searches).collect::<Vec<_>>().chunks(Lanes::<S>::LEN) {
-        mismatches.extend_from_slice(&(-examine(simd, samples, block).fit + 1.0).as_slice()[..block.len()]);
+        for shift in [period, if 2.0 * period < LONGEST_CYCLE.into() { 2.0 * period } else { period }] {
+            let search = Search { row: 0, pulse: PAD + probe * PROBE, length: PROBE, first_shift: shift as usize - 3 };
+            searches.make_room();
+            searches.add(simd, samples, search);
+        }
+    }
+    let mut mismatches = Vec::with_capacity(2 * count + MAX_LANES);
+    for first in (0..2 * count).step_by(Lanes::<S>::LEN) {
+        mismatches.extend_from_slice((-examine(simd, &searches.sums[first..]).fit + 1.0).as_slice());
     }
     let is_paired = |probe: usize| {
         let first = probe.saturating_sub(PROBES_AVERAGED / 2).min(count - PROBES_AVERAGED);
@@ -127,34 +176,35 @@ fn paired_probes<S: Simd>(simd: S, samples: &[f32], pitch_hz: &[f32]) -> Vec<boo
     (0..count).map(is_paired).collect()
 }
 
-/// Carries out the searches, and empties their list.
+/// Evaluates the searches, and empties their list.
 #[simd]
-pub fn find<S: Simd>(simd: S, samples: &[f32], searches: &mut Vec<Search>, cycles: &mut Cycles) {
-    let rows = searches.last().map_or(0, |last| last.row + 1);
+pub fn find<S: Simd>(simd: S, samples: &[f32], searches: &mut Searches, cycles: &mut Cycles) {
+    let rows = searches.next_row();
     for values in [&mut cycles.periods, &mut cycles.amplitudes, &mut cycles.fits] {
         values.clear();
-        values.resize(rows + MAX_LANES + 1, 0.0);
+        values.resize(rows + MAX_LANES, 0.0);
     }
     // A correlation that still rises at the edge of the shifts tried is followed, for about a quarter of a period.
     for round in 0.. {
-        let mut unsettled = 0;
-        for first in (0..searches.len()).step_by(Lanes::<S>::LEN) {
-            let block = first..searches.len().min(first + Lanes::<S>::LEN);
-            let found = examine(simd, samples, &searches[block.clone()]);
+        let (list, mut unsettled) = (&mut searches.list[..std::mem::take(&mut searches.count)], 0);
+        for first in (0..list.len()).step_by(Lanes::<S>::LEN) {
+            let found = examine(simd, &searches.sums[first..]);
             let accepted = indicator(simd, found.rises.simd_eq(0.0) & found.fit.simd_gt(LEAST_FIT));
             let (period, amplitude, fit) = (found.period * accepted, found.amplitude * accepted, found.fit * accepted);
-            for (lane, index) in block.enumerate() {
-                let (search, rises) = (searches[index], found.rises[lane] as isize);
+            for (lane, index) in (first..list.len().min(first + Lanes::<S>::LEN)).enumerate() {
+                let (search, rises) = (list[index], found.rises[lane] as isize);
                 (cycles.periods[search.row], cycles.amplitudes[search.row]) = (period[lane], amplitude[lane]);
                 cycles.fits[search.row] = fit[lane];
                 let first_shift = search.first_shift.wrapping_add_signed(rises * (SHIFTS as isize - 3));
-                searches[unsettled] = Search { first_shift, ..search };
+                list[unsettled] = Search { first_shift, ..search };
                 unsettled += usize::from((rises != 0) & (24 * round <= search.length));
             }
         }
-        searches.truncate(unsettled);
-        if searches.is_empty() {
+        if unsettled == 0 {
             return;
+        }
+        for index in 0..unsettled {
+            searches.add(simd, samples, searches.list[index]);
         }
     }
 }
@@ -168,26 +218,11 @@ struct Found<S: Simd> {
     rises: Lanes<S>,
 }
 
-/// Each search fills a row. Transposed, the rows are evaluated together, with no branch that could be mispredicted.
+/// Evaluates the first rows together, with no branch that could be mispredicted.
 #[simd]
-fn examine<S: Simd>(simd: S, samples: &[f32], searches: &[Search]) -> Found<S> {
-    const ROW: usize = 32;
-    const PRODUCTS: usize = 0;
-    const ENERGIES: usize = PRODUCTS + SHIFTS;
-    const AROUND_PULSE: usize = ENERGIES + SHIFTS;
-    const OWN_ENERGY: usize = AROUND_PULSE + 8;
-    const FIRST_SHIFT: usize = OWN_ENERGY + 4;
-    let mut rows = [[0.0; ROW]; MAX_LANES];
-    for (search, row) in searches.iter().zip(&mut rows) {
-        let sums = correlate(simd, &samples[search.start()..], search.length, search.first_shift);
-        sums.products.store_slice(&mut row[PRODUCTS..ENERGIES]);
-        sums.shifted_energies.store_slice(&mut row[ENERGIES..AROUND_PULSE]);
-        row[AROUND_PULSE..OWN_ENERGY].copy_from_slice(&samples[search.pulse - 3..][..8]);
-        sums.own_energy.store_slice(&mut row[OWN_ENERGY..FIRST_SHIFT]);
-        row[FIRST_SHIFT] = f32::from(search.first_shift as u8);
-    }
-    let mut all = [splat(simd, 0.0); ROW];
-    transpose(simd, rows.as_flattened(), &mut all);
+fn examine<S: Simd>(simd: S, sums: &[Sums]) -> Found<S> {
+    let mut all = [splat(simd, 0.0); SUMS];
+    transpose::<S, SUMS, _>(simd, sums.as_flattened(), &mut all);
 
     let own_energy = all[OWN_ENERGY] + all[OWN_ENERGY + 1] + all[OWN_ENERGY + 2] + all[OWN_ENERGY + 3];
     let mut fits = [splat(simd, 0.0); SHIFTS];

@@ -11,14 +11,14 @@ use fearless_simd_macros::simd;
 use super::pauses::{self, Lengths};
 use super::perturbation::Perturbation;
 
-use super::{frame_count, runs_above, spread};
+use super::{frame_count, spread};
 use crate::dsp::columns::Columns;
 use crate::dsp::lanes::{Lanes, decibels, splat};
-use crate::dsp::runs::runs;
-use crate::dsp::statistics::{mean_and_std, percentile};
+use crate::dsp::runs::{runs, runs_above};
+use crate::dsp::statistics::{mean_and_std, percentile, percentiles};
 use crate::frames::candidates::{CEPSTRAL_PEAK_DB, MIDDLE_HZ};
 use crate::frames::spectrum::mel_corners_hz;
-use crate::frames::{column, seconds};
+use crate::frames::{column, seconds, step};
 
 pub const NAMES: [&str; 40] = [
     "pitch_st_mean",
@@ -82,15 +82,17 @@ const SHAPE: usize = 3;
 const FLUX: usize = SHAPE + SHAPES;
 
 /// The level that loudness is measured against: the median over the call's speech.
-pub fn speech_level_db(table: &Columns, speech: &[Range<usize>]) -> f32 {
-    let power = |frame: usize| BANDS.map(|band| table.column(column::MEL + band)[frame].powi(2)).sum::<f32>();
-    10.0 * percentile(&mut spread(speech, 4096).map(power).collect::<Vec<_>>(), 50.0).log10()
+pub fn speech_level_db(steps: &Columns, speech: &[Range<usize>]) -> f32 {
+    let power = |frame: usize| BANDS.map(|band| steps.column(step::MEL + band)[frame / 2].powi(2)).sum::<f32>();
+    10.0 * percentile(spread(speech, 4096).map(power), 50.0).log10()
 }
 
+/// `mel` holds the segment's frames alone.
 #[simd]
 pub fn describe<S: Simd>(
     simd: S,
     table: &Columns,
+    mel: &Columns,
     segment: Range<usize>,
     voice: &Perturbation,
     speech_db: f32,
@@ -104,26 +106,29 @@ pub fn describe<S: Simd>(
         runs(frames.clone(), |frame| is_speech[frame] > 0.5 && (pitch_hz[frame] > 0.0) == voiced).collect()
     };
     let (voiced, unvoiced) = (speech_where(true), speech_where(false));
-    let spectral = spectral_measures(simd, table, segment.clone(), speech_db);
+    let spectral = spectral_measures(simd, mel, speech_db);
     let loudness_db = spectral.column(LOUDNESS);
     let semitones: Vec<f32> = octaves.iter().map(|octave| 12.0 * (octave + (MIDDLE_HZ / 100.0).log2())).collect();
 
     let mut row = Vec::with_capacity(NAMES.len());
-    let mut values = within(&semitones, &voiced);
+    let values = within(&semitones, &voiced);
     row.extend(mean_and_std(simd, &values));
-    let [low, high] = deciles(&mut values);
+    let [low, high] = deciles(values);
     row.extend([low, high, high - low]);
     row.extend(rise_and_fall(&semitones, &voiced, MOST_SLOPE_ST));
 
-    let mut values = within(loudness_db, &speech);
+    let values = within(loudness_db, &speech);
     row.extend(mean_and_std(simd, &values));
-    let [low, high] = deciles(&mut values);
+    let [low, high] = deciles(values);
     row.push(high - low);
     row.extend(rise_and_fall(loudness_db, &speech, f32::INFINITY));
 
-    for index in ALPHA_RATIO..=FLUX {
+    for index in ALPHA_RATIO..FLUX {
         row.extend(mean_and_std(simd, &within(spectral.column(index), &voiced)));
     }
+    // The segment's first frame has none before it.
+    let after_first: Vec<_> = voiced.iter().map(|run| run.start.max(1)..run.end).collect();
+    row.extend(mean_and_std(simd, &within(spectral.column(FLUX), &after_first)));
     row.extend(mean_and_std(simd, &within(cepstral_peaks, &voiced)).map(|peak| peak * f64::from(CEPSTRAL_PEAK_DB)));
     row.push(mean_and_std(simd, &within(spectral.column(ALPHA_RATIO), &unvoiced))[0]);
     row.extend([voice.hnr_db, voice.jitter_rel, voice.shimmer_abs_db]);
@@ -140,7 +145,7 @@ pub fn describe<S: Simd>(
 
 /// A row per frame of the segment, with the columns `LOUDNESS` to `FLUX`.
 #[simd]
-fn spectral_measures<S: Simd>(simd: S, table: &Columns, segment: Range<usize>, speech_db: f32) -> Columns {
+fn spectral_measures<S: Simd>(simd: S, mel: &Columns, speech_db: f32) -> Columns {
     const COUNT: usize = BANDS.end - BANDS.start;
     let peaks_hz = &mel_corners_hz()[BANDS.start + 1..];
     let cosines: [[f32; SHAPES]; COUNT] = std::array::from_fn(|band| {
@@ -148,14 +153,14 @@ fn spectral_measures<S: Simd>(simd: S, table: &Columns, segment: Range<usize>, s
             (PI * (shape + 1) as f32 * (band as f32 + 0.5) / COUNT as f32).cos() * 2.0 / COUNT as f32
         })
     });
-    let mut out = Columns::zeros(FLUX + 1, segment.len());
+    let mut out = Columns::zeros(FLUX + 1, mel.rows());
     let zero = splat(simd, 0.0);
-    for row in (0..segment.len()).step_by(Lanes::<S>::LEN) {
+    for row in (0..mel.rows()).step_by(Lanes::<S>::LEN) {
         let (mut low, mut high, mut moment, mut sum, mut flux, mut shapes) =
             (zero, zero, zero, zero, zero, [zero; SHAPES]);
         for (band, index) in BANDS.enumerate() {
-            let magnitude = table.load(simd, column::MEL + index, segment.start + row);
-            let before = table.load_near(simd, column::MEL + index, segment.start + row, -1);
+            let magnitude = mel.load(simd, index, row);
+            let before = mel.load_near(simd, index, row, -1);
             let power = magnitude * magnitude;
             *(if band < LOW_BANDS { &mut low } else { &mut high }) += power;
             (moment, sum) = (magnitude.mul_add(peaks_hz[band] as f32, moment), sum + magnitude);
@@ -181,8 +186,8 @@ fn within(values: &[f32], stretches: &[Range<usize>]) -> Vec<f32> {
     stretches.iter().map(|stretch| &values[stretch.clone()]).collect::<Vec<_>>().concat()
 }
 
-fn deciles(values: &mut [f32]) -> [f64; 2] {
-    [10.0, 90.0].map(|percent| percentile(values, percent).into())
+fn deciles(values: Vec<f32>) -> [f64; 2] {
+    percentiles(values, [10.0, 90.0]).map(f64::from)
 }
 
 /// The mean speed per second where the contour rises, and where it falls.

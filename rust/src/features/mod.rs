@@ -13,12 +13,11 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use crate::dsp::columns::Columns;
 use crate::dsp::lanes::Lanes;
-use crate::dsp::runs::runs;
-use crate::dsp::statistics::percentile;
+use crate::dsp::runs::runs_above;
+use crate::dsp::statistics::percentiles;
 use crate::frames::candidates::hertz;
-use crate::frames::{self, column};
+use crate::frames::{self, Tables, column, levels, step};
 use crate::signal::Signal;
 use pauses::Pauses;
 use perturbation::{Meter, Perturbation};
@@ -46,57 +45,62 @@ pub struct Call {
 }
 
 pub fn extract(level: Level, signal: &Signal, options: Options) -> Call {
-    let table = frames::analyse(level, signal);
-    dispatch!(level, simd => summarise(simd, signal, &table, options))
+    let tables = frames::analyse(level, signal);
+    dispatch!(level, simd => summarise(simd, signal, &tables, options))
 }
 
 #[simd]
-fn summarise<S: Simd>(simd: S, signal: &Signal, table: &Columns, options: Options) -> Call {
+fn summarise<S: Simd>(simd: S, signal: &Signal, tables: &Tables, options: Options) -> Call {
+    let table = &tables.frames;
     let speech: Vec<_> = runs_above(table.column(column::VAD_BINARY), 0.5, 0..table.rows()).collect();
     let segments = segments::find(table, options.rule);
-    let quality = quality::assess(signal, table, &speech, &segments);
+    let quality = quality::assess(signal, tables, &speech, &segments);
     let (mut acoustic, mut invariant) = (Vec::new(), Vec::new());
-    let speech_db = if options.invariant { invariant::speech_level_db(table, &speech) } else { f32::NAN };
+    let speech_db = if options.invariant { invariant::speech_level_db(&tables.steps, &speech) } else { f32::NAN };
     let mut meter = Meter::default();
     for segment in segments.iter().filter(|_| options.acoustic || options.invariant) {
+        let mel = levels::mel_bands(simd, signal, &tables.steps, segment.clone());
         let voice = meter.measure(simd, signal, table.column(column::PITCH_HZ), segment.clone());
         if options.acoustic {
-            acoustic.push(acoustic::describe(simd, table, segment.clone(), &voice));
+            acoustic.push(acoustic::describe(simd, table, &mel, segment.clone(), &voice));
         }
         if options.invariant {
-            invariant.push(invariant::describe(simd, table, segment.clone(), &voice, speech_db));
+            invariant.push(invariant::describe(simd, table, &mel, segment.clone(), &voice, speech_db));
         }
     }
     // Pitch is measured at every second frame, so the others add nothing to its percentiles.
-    let mut voiced_hz: Vec<f32> = positive(table.column(column::PITCH_HZ), &speech).into_iter().step_by(2).collect();
-    let pitch_hz = [10.0, 50.0, 90.0].map(|percent| percentile(&mut voiced_hz, percent));
+    let voiced_hz = positive(table.column(column::PITCH_HZ), &speech).into_iter().step_by(2);
+    let pitch_hz = percentiles(voiced_hz, [10.0, 50.0, 90.0]);
     Call { pauses: pauses::measure(&speech, table.rows()), segments, acoustic, invariant, speech, quality, pitch_hz }
 }
 
 /// Jitter and shimmer of a whole recording.
 pub fn perturbation(level: Level, signal: &Signal) -> Perturbation {
-    let mut table = frames::analyse(level, signal);
+    let mut tables = frames::analyse(level, signal);
     dispatch!(level, simd => {
-        voice_clear_pitches(simd, &mut table);
-        Meter::default().measure(simd, signal, table.column(column::PITCH_HZ), 0..table.rows())
+        voice_clear_pitches(simd, &mut tables);
+        Meter::default().measure(simd, signal, tables.frames.column(column::PITCH_HZ), 0..tables.frames.rows())
     })
 }
 
 /// The caller vouches that the recording is a voice. A hoarse vowel in an echoing room can pass for music, so a
 /// clear pitch that is no tone counts as voiced too.
 #[simd]
-fn voice_clear_pitches<S: Simd>(simd: S, table: &mut Columns) {
+fn voice_clear_pitches<S: Simd>(simd: S, tables: &mut Tables) {
     const CLEAR_SCORE: f32 = 2.0;
-    for frame in (0..table.rows()).step_by(Lanes::<S>::LEN) {
-        let clear = table.load(simd, column::SCORE, frame).simd_gt(CLEAR_SCORE)
-            & table.load(simd, column::TONE_PROB, frame).simd_lt(0.1);
-        let tracked_hz = hertz(simd, table.load(simd, column::OCTAVE, frame));
-        table.store(simd, column::PITCH_HZ, frame, clear.select(tracked_hz, table.load(simd, column::PITCH_HZ, frame)));
+    let Tables { frames, steps } = tables;
+    for row in (0..steps.rows()).step_by(Lanes::<S>::LEN) {
+        let (score, no_tone) =
+            (steps.load(simd, step::SCORE, row), steps.load(simd, step::TONE_PROB, row).simd_lt(0.1));
+        let scores = [score, (score + steps.load_near(simd, step::SCORE, row, 1)) * 0.5];
+        let octaves = frames.load_pairs(simd, column::OCTAVE, row);
+        let mut pitch_hz = frames.load_pairs(simd, column::PITCH_HZ, row);
+        for side in 0..2 {
+            let clear = scores[side].simd_gt(CLEAR_SCORE) & no_tone;
+            pitch_hz[side] = clear.select(hertz(simd, octaves[side]), pitch_hz[side]);
+        }
+        frames.store_pairs(simd, column::PITCH_HZ, row, pitch_hz);
     }
-}
-
-fn runs_above(values: &[f32], least: f32, frames: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    runs(frames, move |frame| values[frame] > least)
 }
 
 /// The values above 0 within the stretches.

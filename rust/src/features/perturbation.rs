@@ -5,9 +5,9 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::cycles::{self, Cycles, PAD, Search};
-use super::runs_above;
+use super::cycles::{self, Cycles, PAD, Searches};
 use crate::dsp::lanes::{Lanes, MAX_LANES, decibels, indicator, load, splat};
+use crate::dsp::runs::runs_above;
 use crate::frames::sample_span;
 use crate::signal::{RATE_HZ, Signal};
 
@@ -61,7 +61,7 @@ fn add_steps<S: Simd>(simd: S, values: &[f32], most_ratio: f32, steps: &mut Step
 pub struct Meter {
     samples: Vec<f32>,
     lengths: Vec<u8>,
-    searches: Vec<Search>,
+    searches: Searches,
     cycles: Cycles,
 }
 

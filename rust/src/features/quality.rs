@@ -7,12 +7,12 @@ use std::sync::{Arc, LazyLock};
 use rustfft::num_complex::Complex32;
 use rustfft::{Fft, FftPlanner};
 
-use super::{frame_count, runs_above, spread};
-use crate::dsp::columns::Columns;
-use crate::dsp::runs::{joined, runs};
+use super::{frame_count, spread};
+
+use crate::dsp::runs::{joined, runs, runs_above};
 use crate::dsp::statistics::percentile;
 use crate::frames::spectrum::FULL_SCALE_DB;
-use crate::frames::{FRAMES_PER_S, HOP, column, seconds};
+use crate::frames::{FRAMES_PER_S, HOP, Tables, column, seconds, step};
 use crate::signal::{RATE_HZ, Signal};
 
 /// Levels and the long-term spectrum settle long before every frame is used.
@@ -36,19 +36,19 @@ pub struct Quality {
     pub bandwidth_hz: f32,
 }
 
-pub fn assess(signal: &Signal, table: &Columns, speech: &[Range<usize>], segments: &[Range<usize>]) -> Quality {
-    let is_speech = table.column(column::VAD_BINARY);
+pub fn assess(signal: &Signal, tables: &Tables, speech: &[Range<usize>], segments: &[Range<usize>]) -> Quality {
+    let (is_speech, steps) = (tables.frames.column(column::VAD_BINARY), &tables.steps);
     let kept: usize =
         segments.iter().map(|segment| is_speech[segment.clone()].iter().filter(|&&x| x > 0.0).count()).sum();
-    let levels_db = table.column(column::LEVEL_DB);
-    let powers: Vec<f32> = spread(speech, LEVEL_FRAMES).map(|frame| power_of(levels_db[frame])).collect();
+    let levels_db = steps.column(step::LEVEL_DB);
+    let powers: Vec<f32> = spread(speech, LEVEL_FRAMES).map(|frame| power_of(levels_db[frame / 2])).collect();
     let speech_db = 10.0 * (powers.iter().sum::<f32>() / powers.len() as f32).log10();
     // The median ignores clicks and breaths between the utterances.
-    let [tone, music] = [column::TONE_PROB, column::MUSIC_PROB].map(|index| table.column(index));
-    let gaps: Vec<_> =
-        runs(0..table.rows(), |frame| is_speech[frame].max(tone[frame]).max(music[frame]) <= 0.5).collect();
-    let noise_db = percentile(&mut spread(&gaps, LEVEL_FRAMES).map(|frame| levels_db[frame]).collect::<Vec<_>>(), 50.0);
-    let found = |values| runs_above(values, 0.5, 0..table.rows());
+    let [tone, music] = [step::TONE_PROB, step::MUSIC_PROB].map(|index| steps.column(index));
+    let gaps: Vec<_> = runs(0..steps.rows(), |row| is_speech[2 * row].max(tone[row]).max(music[row]) <= 0.5).collect();
+    let noise_db = percentile(spread(&gaps, LEVEL_FRAMES).map(|row| levels_db[row]), 50.0);
+    let found =
+        |values| runs_above(values, 0.5, 0..steps.rows()).map(|run| 2 * run.start..is_speech.len().min(2 * run.end));
     let mut music = joined(found(music), FRAMES_PER_S / 2);
     music.retain(|stretch| stretch.len() >= 2 * FRAMES_PER_S);
     Quality {

@@ -45,7 +45,7 @@ fn classify(table: &Columns, rule: Rule) -> Vec<u8> {
 
 /// The percentile, lowered by a hair where nothing exceeds it: a saturated value still counts as above.
 fn threshold(values: &[f32]) -> f32 {
-    let threshold = percentile(&mut values.to_vec(), PERCENTILE);
+    let threshold = percentile(values.iter().copied(), PERCENTILE);
     if threshold > 0.0 && values.iter().all(|&value| value <= threshold) { threshold.next_down() } else { threshold }
 }
 

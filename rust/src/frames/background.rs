@@ -3,20 +3,20 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::column;
 use super::spectrum::BANDS;
+use super::step;
 use crate::dsp::columns::Columns;
 use crate::dsp::lanes::{Lanes, indicator, splat};
-use crate::dsp::runs::runs;
+use crate::dsp::runs::runs_above;
 use crate::dsp::statistics::percentile;
 
-/// The floor is constant over this many frames.
-const CELL_FRAMES: usize = 32;
+/// The floor is constant over this many steps.
+const CELL_STEPS: usize = 16;
 /// A sound must last 4 s (twice this many cells, and one) to become the floor.
 const FLOOR_REACH_CELLS: usize = 6;
 /// Digital silence would put the floor infinitely far below the speech.
 const DEEPEST_FLOOR_DB: f32 = 60.0;
-/// Frames this far above the floor set the speech level, if there are enough of them.
+/// Steps this far above the floor set the speech level, if there are enough of them.
 const FOREGROUND_DB: f32 = 9.0;
 /// A frame that prediction fits this well may be a tone, which can be far louder than the speech.
 const TONE_RESIDUAL_DB: f32 = -29.0;
@@ -25,8 +25,8 @@ const INAUDIBLE_DB: f32 = 46.0;
 const NEAR_SPEECH_DB: f32 = 22.0;
 /// Rounding noise, far below the smallest step of 24-bit audio.
 const ROUNDING_DB: f32 = -150.0;
-/// Weak consonants lie next to louder sounds, so this many frames either side are kept.
-const SPARE_FRAMES: usize = 10;
+/// Weak consonants lie next to louder sounds, so this many steps either side are kept.
+const SPARE_STEPS: usize = 5;
 
 pub struct Background {
     /// For each wide band and then their total, a value per cell.
@@ -37,8 +37,8 @@ pub struct Background {
 impl Background {
     /// Band `BANDS` is the total.
     #[inline(always)]
-    pub fn floor_db(&self, band: usize, frame: usize) -> f32 {
-        self.floors_db[band][frame / CELL_FRAMES].max(self.deepest_db())
+    pub fn floor_db(&self, band: usize, row: usize) -> f32 {
+        self.floors_db[band][row / CELL_STEPS].max(self.deepest_db())
     }
 
     #[inline(always)]
@@ -49,35 +49,32 @@ impl Background {
 
 /// Also fills the `AUDIBLE` column.
 #[simd]
-pub fn estimate<S: Simd>(simd: S, table: &mut Columns) -> Background {
+pub fn estimate<S: Simd>(simd: S, steps: &mut Columns) -> Background {
     // The largest of the windowed minima ignores short sounds, yet follows a step in the noise at once.
     let floors_db: [_; BANDS + 1] = std::array::from_fn(|band| {
-        let minima = quietest_db(simd, table, column::BAND_DB + band);
+        let minima = quietest_db(simd, steps, step::BAND_DB + band);
         over_windows(&over_windows(&minima, f32::min), f32::max)
     });
-    let speech_db = speech_level_db(table, &floors_db[BANDS]);
+    let speech_db = speech_level_db(steps, &floors_db[BANDS]);
     let background = Background { floors_db, speech_db };
-    mark_audible(simd, &background, table);
+    mark_audible(simd, &background, steps);
     background
 }
 
-/// The lowest four-frame mean in each cell.
+/// The lowest mean of two steps in each cell.
 #[simd]
-fn quietest_db<S: Simd>(simd: S, table: &Columns, column: usize) -> Vec<f32> {
-    let (lanes, rows) = (Lanes::<S>::LEN, table.rows());
+fn quietest_db<S: Simd>(simd: S, steps: &Columns, column: usize) -> Vec<f32> {
+    let (lanes, rows) = (Lanes::<S>::LEN, steps.rows());
     let lane_numbers = Lanes::<S>::from_fn(simd, |lane| lane as f32);
-    let mut minima = Vec::with_capacity(rows.div_ceil(CELL_FRAMES));
-    for start in (0..rows).step_by(CELL_FRAMES) {
+    let mut minima = Vec::with_capacity(rows.div_ceil(CELL_STEPS));
+    for start in (0..rows).step_by(CELL_STEPS) {
         let mut least = splat(simd, f32::MAX);
-        for frame in (start..start + CELL_FRAMES).step_by(lanes) {
-            let mut sum = table.load(simd, column, frame);
-            for shift in 1..4 {
-                sum += table.load_near(simd, column, frame, shift);
-            }
-            let inside = lane_numbers.simd_lt((rows as isize - frame as isize - 3) as f32);
-            least = inside.select(least.min(sum * 0.25), least);
+        for row in (start..start + CELL_STEPS).step_by(lanes) {
+            let sum = steps.load(simd, column, row) + steps.load_near(simd, column, row, 1);
+            let inside = lane_numbers.simd_lt((rows as isize - row as isize - 1) as f32);
+            least = inside.select(least.min(sum * 0.5), least);
         }
-        minima.push(least.reduce_min().min(table.column(column)[start] + DEEPEST_FLOOR_DB));
+        minima.push(least.reduce_min().min(steps.column(column)[start] + DEEPEST_FLOOR_DB));
     }
     minima
 }
@@ -92,41 +89,42 @@ fn over_windows(cells: &[f32], pick: impl Fn(f32, f32) -> f32) -> Vec<f32> {
 }
 
 /// The 95th percentile of the foreground, so that the amount of silence does not matter.
-fn speech_level_db(table: &Columns, floor_db: &[f32]) -> f32 {
-    let (levels_db, residuals_db) = (table.column(column::LEVEL_DB), table.column(column::RESIDUAL_DB));
-    // Neighbouring frames overlap, so every fourth will do.
-    let sampled = || levels_db.iter().copied().enumerate().step_by(4);
-    let foreground = sampled().filter(|&(frame, level)| {
-        level > floor_db[frame / CELL_FRAMES] + FOREGROUND_DB && residuals_db[frame] > TONE_RESIDUAL_DB
+fn speech_level_db(steps: &Columns, floor_db: &[f32]) -> f32 {
+    let (levels_db, residuals_db) = (steps.column(step::LEVEL_DB), steps.column(step::RESIDUAL_DB));
+    // Neighbours are much alike, so every second will do.
+    let sampled = || levels_db.iter().copied().enumerate().step_by(2);
+    let foreground = sampled().filter(|&(row, level)| {
+        level > floor_db[row / CELL_STEPS] + FOREGROUND_DB && residuals_db[row] > TONE_RESIDUAL_DB
     });
     let mut chosen: Vec<f32> = foreground.map(|(_, level)| level).collect();
     if chosen.len() < 10 {
         chosen = sampled().map(|(_, level)| level).collect();
     }
-    percentile(&mut chosen, 95.0)
+    percentile(chosen, 95.0)
 }
 
 #[inline(always)]
-fn mark_audible<S: Simd>(simd: S, background: &Background, table: &mut Columns) {
-    let rows = table.rows();
-    for frame in (0..rows).step_by(Lanes::<S>::LEN) {
-        let least_db = (background.floor_db(BANDS, frame) + FOREGROUND_DB)
+fn mark_audible<S: Simd>(simd: S, background: &Background, steps: &mut Columns) {
+    let rows = steps.rows();
+    for row in (0..rows).step_by(Lanes::<S>::LEN) {
+        let least_db = (background.floor_db(BANDS, row) + FOREGROUND_DB)
             .min(background.speech_db - NEAR_SPEECH_DB)
             .max(background.speech_db - INAUDIBLE_DB)
             .max(ROUNDING_DB);
-        let audible = table.load(simd, column::LEVEL_DB, frame).simd_gt(least_db);
-        table.store(simd, column::AUDIBLE, frame, indicator(simd, audible));
+        let audible = steps.load(simd, step::LEVEL_DB, row).simd_gt(least_db);
+        steps.store(simd, step::AUDIBLE, row, indicator(simd, audible));
     }
-    table.clear_margins();
-    let audible = table.column_mut(column::AUDIBLE);
-    for run in runs(0..rows, |frame| audible[frame] > 0.0).collect::<Vec<_>>() {
-        audible[run.start.saturating_sub(SPARE_FRAMES)..run.start].fill(1.0);
-        audible[run.end..rows.min(run.end + SPARE_FRAMES)].fill(1.0);
+    steps.clear_margins();
+    let audible = steps.column_mut(step::AUDIBLE);
+    for run in runs_above(audible, 0.0, 0..rows).collect::<Vec<_>>() {
+        audible[run.start.saturating_sub(SPARE_STEPS)..run.start].fill(1.0);
+        audible[run.end..rows.min(run.end + SPARE_STEPS)].fill(1.0);
     }
 }
 
-/// A mask of audible frames, or nothing if the whole block can be skipped.
+/// The `AUDIBLE` mask of a block of steps, or nothing if the whole block can be skipped.
 #[inline(always)]
-pub fn any<S: Simd>(mask: Lanes<S>) -> Option<Lanes<S>> {
+pub fn audible<S: Simd>(simd: S, steps: &Columns, row: usize) -> Option<Lanes<S>> {
+    let mask = steps.load(simd, step::AUDIBLE, row);
     mask.simd_gt(0.0).any_true().then_some(mask)
 }

@@ -1,6 +1,6 @@
 //! Pitch candidates: the highest peaks of the autocorrelation plus the cepstrum.
 //!
-//! A window is 44 ms long, so one is taken every 20 ms: a *step* of two frames.
+//! A window is 44 ms long, so one is taken only every step of 20 ms.
 //!
 //! The signal is halved to 4 kHz, where a window and the longest period fit in 256 points. Its spectrum is taken
 //! halfway between the usual bins. A 128-point complex transform then gives all 128 of them directly, in just the
@@ -12,16 +12,15 @@ use std::sync::LazyLock;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::background::{Background, any};
-use super::{FRAME_LENGTH, HOP, column};
+use super::background::audible;
+use super::step;
+use super::windows::{SLOW_RATE_HZ, WINDOW, Windows};
 use crate::dsp::columns::Columns;
-use crate::dsp::decimate::{DELAY, Decimator};
+
 use crate::dsp::fft128::{Complex, Fft128, POINTS, Phasor};
-use crate::dsp::hops::{later, transpose};
-use crate::dsp::lanes::{
-    LEAST_POWER, Lanes, MAX_LANES, decibels, exp2, indicator, inlined, rough_log2, rough_sqrt, splat,
-};
-use crate::signal::{RATE_HZ, Signal};
+
+use crate::dsp::lanes::{LEAST_POWER, Lanes, decibels, exp2, indicator, rough_log2, rough_sqrt, splat};
+use crate::signal::Signal;
 
 pub const CANDIDATES: usize = 4;
 pub const LOWEST_HZ: f32 = 60.0;
@@ -29,45 +28,12 @@ pub const HIGHEST_HZ: f32 = 500.0;
 /// Pitch is kept in octaves from here, the middle of the range.
 pub const MIDDLE_HZ: f32 = 173.0;
 
-/// The columns of the table of steps.
-pub mod step {
-    use super::CANDIDATES;
-
-    /// The first three come from the step's first frame, on which its window is centred.
-    pub const AUDIBLE: usize = 0;
-    /// Against the call's speech.
-    pub const LEVEL_DB: usize = 1;
-    /// The share below 400 Hz, which tells whether a fundamental would have come through.
-    pub const LOW_DB: usize = 2;
-    /// A column per candidate in each of the next four, highest peak first. A missing one is all zeros.
-    pub const OCTAVE: usize = 3;
-    pub const STRENGTH: usize = OCTAVE + CANDIDATES;
-    pub const CEPSTRAL_PEAK: usize = STRENGTH + CANDIDATES;
-    /// The strength at half the period, until tracking replaces it by the candidate's score.
-    pub const SCORE: usize = CEPSTRAL_PEAK + CANDIDATES;
-    /// How few bins hold the power below 2 kHz, where it is centred, and how little its fine structure moves.
-    pub const SPARSITY: usize = SCORE + CANDIDATES;
-    pub const CENTROID: usize = SPARSITY + 1;
-    pub const STEADINESS: usize = CENTROID + 1;
-    pub const COUNT: usize = STEADINESS + 1;
-}
-
-/// The `AUDIBLE` mask of a block of steps, or nothing if the whole block can be skipped.
-#[inline(always)]
-pub fn audible<S: Simd>(simd: S, steps: &Columns, row: usize) -> Option<Lanes<S>> {
-    any::<S>(steps.load(simd, step::AUDIBLE, row))
-}
-
 /// A pitch in octaves from `MIDDLE_HZ`, as hertz within the range.
 #[inline(always)]
 pub fn hertz<S: Simd>(simd: S, octave: Lanes<S>) -> Lanes<S> {
     (exp2(simd, octave) * MIDDLE_HZ).max(LOWEST_HZ).min(HIGHEST_HZ)
 }
 
-const STEP: usize = 2 * HOP;
-const SLOW_RATE_HZ: f32 = RATE_HZ as f32 / 2.0;
-const SLOW_HOP: usize = STEP / 2;
-const WINDOW: usize = 176;
 const SHORTEST_LAG: usize = (SLOW_RATE_HZ / HIGHEST_HZ) as usize;
 const LONGEST_LAG: usize = (SLOW_RATE_HZ / LOWEST_HZ) as usize + 1;
 const LAGS: usize = LONGEST_LAG + 2;
@@ -124,76 +90,31 @@ static PLAN: LazyLock<Plan> = LazyLock::new(|| {
     }
 });
 
-/// A hop of the 4 kHz signal per lane.
-struct Hops<S: Simd> {
-    samples: [Lanes<S>; SLOW_HOP],
-    sum: Lanes<S>,
-}
-
-struct Reader<'a> {
-    signal: &'a Signal<'a>,
-    decimator: Decimator,
-    fast: [f32; MAX_LANES * STEP + 32],
-    slow: [f32; MAX_LANES * SLOW_HOP],
-}
-
-#[simd]
-fn read_hops<S: Simd>(simd: S, reader: &mut Reader, row: usize, hops: &mut Hops<S>) {
-    let (fast, slow) =
-        (&mut reader.fast[..Lanes::<S>::LEN * STEP + 32], &mut reader.slow[..Lanes::<S>::LEN * SLOW_HOP]);
-    reader.signal.read((row * STEP + FRAME_LENGTH / 2) as isize - (WINDOW + DELAY - 1) as isize, fast);
-    reader.decimator.run(simd, fast, slow);
-    transpose(simd, slow, &mut hops.samples);
-    hops.sum = splat(simd, 0.0);
-    for pair in hops.samples.chunks_exact(2) {
-        hops.sum += pair[0] + pair[1];
-    }
-}
-
 /// By lag: the cepstrum, and its sum with the autocorrelation.
 struct Curves<S: Simd> {
     cepstrum: [Lanes<S>; LAGS],
     strength: [Lanes<S>; LAGS],
 }
 
+/// Fills the steps' columns from `OCTAVE` to `STEADINESS`.
 #[simd]
-pub fn find<S: Simd>(simd: S, signal: &Signal, background: &Background, frames: &Columns) -> Columns {
-    let mut steps = Columns::zeros(step::COUNT, frames.rows().div_ceil(2));
-    let (lanes, plan, zero) = (Lanes::<S>::LEN, &*PLAN, splat(simd, 0.0));
-    let fast = [0.0; MAX_LANES * STEP + 32];
-    let mut reader = Reader { signal, decimator: Decimator::new(fast.len()), fast, slow: [0.0; _] };
-    let (mut now, mut next) =
-        (&mut Hops { samples: [zero; _], sum: zero }, &mut Hops { samples: [zero; _], sum: zero });
+pub fn find<S: Simd>(simd: S, signal: &Signal, steps: &mut Columns) {
+    let (plan, zero) = (&*PLAN, splat(simd, 0.0));
+    let mut windows = Windows::new(simd);
     let mut curves = Curves { cepstrum: [zero; _], strength: [zero; _] };
     let (mut work, mut power, mut earlier) = ([Complex::zero(simd); POINTS], [zero; POINTS], [zero; LAGS]);
-    let mut follows = false;
-    for row in (0..steps.rows()).step_by(lanes) {
-        let Some(mask) = any::<S>(frames.load_pairs(simd, column::AUDIBLE, row)[0]) else {
-            follows = false;
-            continue;
-        };
-        let level_db = frames.load_pairs(simd, column::LEVEL_DB, row)[0];
-        let low_db =
-            frames.load_pairs(simd, column::BAND_DB, row)[0].max(frames.load_pairs(simd, column::BAND_DB + 1, row)[0]);
-        steps.store(simd, step::AUDIBLE, row, mask);
-        steps.store(simd, step::LEVEL_DB, row, level_db - background.speech_db);
-        steps.store(simd, step::LOW_DB, row, low_db - level_db);
-
-        if !follows {
-            read_hops(simd, &mut reader, row, next);
+    for row in (0..steps.rows()).step_by(Lanes::<S>::LEN) {
+        let Some(mask) = audible(simd, steps, row) else { continue };
+        if !windows.read(simd, signal, row) {
             earlier.fill(zero);
-            follows = true;
         }
-        std::mem::swap(&mut now, &mut next);
-        read_hops(simd, &mut reader, row + lanes, next);
-        let (total, centroid_khz) = power_spectrum(simd, plan, now, next, &mut work, &mut power);
+        let (total, centroid_khz) = power_spectrum(simd, plan, &windows, &mut work, &mut power);
         let sparsity = lag_curves(simd, plan, &power, total, mask, &mut work, &mut curves);
         steps.store(simd, step::SPARSITY, row, sparsity);
         steps.store(simd, step::CENTROID, row, centroid_khz);
         steps.store(simd, step::STEADINESS, row, steadiness(simd, &curves.strength, &mut earlier));
-        store_peaks(simd, plan, &curves, &mut steps, row);
+        store_peaks(simd, plan, &curves, steps, row);
     }
-    steps
 }
 
 /// Fills `power`, and returns its weighted total and centroid.
@@ -201,35 +122,30 @@ pub fn find<S: Simd>(simd: S, signal: &Signal, background: &Background, frames: 
 fn power_spectrum<S: Simd>(
     simd: S,
     plan: &Plan,
-    now: &Hops<S>,
-    next: &Hops<S>,
+    windows: &Windows<S>,
     work: &mut [Complex<S>; POINTS],
     power: &mut [Lanes<S>; POINTS],
 ) -> (Lanes<S>, Lanes<S>) {
-    let mean = (now.sum + later::<S>(now.sum, next.sum, 1)) * (0.5 / SLOW_HOP as f32);
-
-    let windowed = inlined(
-        #[inline(always)]
-        |group: usize, i: usize| {
-            let (hop, n, window) = (8 * group / SLOW_HOP, 8 * group % SLOW_HOP + i, plan.window[8 * group + i]);
-            let x = later::<S>(now.samples[n], next.samples[n], hop) - mean;
-            Complex { re: x * window.re, im: x * window.im }
-        },
-    );
+    let (window, mean) = (&windows.samples, windows.mean);
     plan.fft.run(
         work,
         #[inline(always)]
-        |group, i| match 8 * group + POINTS < WINDOW {
-            true => windowed(group, i) + windowed(group + POINTS / 8, i),
-            false => windowed(group, i),
+        |group, i| {
+            let (n, folded) = (8 * group + i, 8 * group + i + POINTS);
+            let x = window[n] - mean;
+            let (re, im) = (x * plan.window[n].re, x * plan.window[n].im);
+            if 8 * group + POINTS >= WINDOW {
+                return Complex { re, im };
+            }
+            let (x, taper) = (window[folded] - mean, plan.window[folded]);
+            Complex { re: x.mul_add(taper.re, re), im: x.mul_add(taper.im, im) }
         },
-        #[inline(always)]
-        |k, bin, mirror| (power[k], power[(POINTS - k) % POINTS]) = (bin.power(), mirror.power()),
     );
     let (mut total, mut moment) = ([splat(simd, LEAST_POWER); 4], [splat(simd, 0.0); 4]);
     for group in 0..POINTS / 4 {
         for side in 0..4 {
             let slot = 4 * group + side;
+            power[slot] = work[slot].power();
             total[side] = power[slot].mul_add(plan.weights[slot], total[side]);
             moment[side] = power[slot].mul_add(plan.weighted_khz[slot], moment[side]);
         }
@@ -251,7 +167,7 @@ fn lag_curves<S: Simd>(
 ) -> Lanes<S> {
     // With a mean power near 1, float32 holds the magnitudes and their logarithms equally well.
     let to_unit_mean = splat(simd, POINTS as f32) / total;
-    let [mut magnitude_sum, mut log_sum, mut to_correlation] = [splat(simd, 0.0); 3];
+
     let to_cepstrum = mask * (0.5 * CEPSTRUM_GAIN / POINTS as f32);
     plan.fft.run(
         work,
@@ -261,26 +177,14 @@ fn lag_curves<S: Simd>(
             let (power, weight) = (power[8 * group + i] * to_unit_mean, plan.weights[8 * group + i]);
             Complex { re: rough_sqrt::<S>(power) * weight, im: rough_log2::<S>(power + VALLEY_SHARE) * weight }
         },
-        #[inline(always)]
-        |k, bin, mirror| {
-            if k == 0 {
-                (magnitude_sum, log_sum) = (bin.re.max(1e-3), bin.im);
-                to_correlation = mask * 0.5 / magnitude_sum;
-            }
-            let mut store = inlined(
-                #[inline(always)]
-                |lag: usize, (magnitudes, logs): (Complex<S>, Complex<S>)| {
-                    let Lag { twiddle, minus_flat, .. } = plan.lags[lag];
-                    curves.cepstrum[lag] = log_sum.mul_add(minus_flat, logs.times(twiddle).re) * to_cepstrum;
-                    curves.strength[lag] = magnitudes.times(twiddle).re.mul_add(to_correlation, curves.cepstrum[lag]);
-                },
-            );
-            store(k, bin.unpack(mirror));
-            if POINTS - k < LAGS {
-                store(POINTS - k, mirror.unpack(bin));
-            }
-        },
     );
+    let (magnitude_sum, log_sum) = (work[0].re.max(1e-3), work[0].im);
+    let to_correlation = mask * 0.5 / magnitude_sum;
+    for (lag, &Lag { twiddle, minus_flat, .. }) in plan.lags.iter().enumerate().skip(SHORTEST_LAG / 2) {
+        let (magnitudes, logs) = work[lag].unpack(work[(POINTS - lag) % POINTS]);
+        curves.cepstrum[lag] = log_sum.mul_add(minus_flat, logs.times(twiddle).re) * to_cepstrum;
+        curves.strength[lag] = magnitudes.times(twiddle).re.mul_add(to_correlation, curves.cepstrum[lag]);
+    }
     decibels(simd, magnitude_sum * (1.0 / POINTS as f32)) * -0.15
 }
 

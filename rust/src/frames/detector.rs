@@ -8,13 +8,13 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::background::Background;
-use super::candidates::{audible, hertz, step};
-use super::column;
+use super::background::{Background, audible};
+use super::candidates::hertz;
 use super::evidence::{INPUTS, inputs};
+use super::{Tables, column, step};
 use crate::dsp::columns::Columns;
-use crate::dsp::dense::{Dense, Filters};
-use crate::dsp::lanes::{Lanes, MAX_LANES, indicator, load, sigmoid, splat, store};
+use crate::dsp::dense::{Dense, Filters, rectified};
+use crate::dsp::lanes::{Aligned, Lanes, MAX_LANES, indicator, load, sigmoid, splat, store};
 
 pub const CHANNELS: usize = 16;
 pub const TAPS: usize = 5;
@@ -35,9 +35,6 @@ const ROWS: usize = WINDOW + 2 * PAD + MAX_LANES;
 type Layer = (Filters<CHANNELS, TAPS>, Dense<CHANNELS, CHANNELS>);
 type Hidden = [[f32; ROWS]; CHANNELS];
 
-#[repr(align(64))]
-struct Aligned(Hidden);
-
 pub struct Detector {
     first: Dense<INPUTS, CHANNELS>,
     layers: [Layer; SPACINGS.len()],
@@ -55,9 +52,10 @@ impl Detector {
 }
 
 #[simd]
-pub fn detect<S: Simd>(simd: S, detector: &Detector, background: &Background, steps: &Columns, frames: &mut Columns) {
+pub fn detect<S: Simd>(simd: S, detector: &Detector, background: &Background, tables: &mut Tables) {
+    let Tables { frames, steps } = tables;
     let (lanes, rows) = (Lanes::<S>::LEN, steps.rows());
-    let mut buffers: Vec<Aligned> = Vec::new();
+    let mut buffers: Vec<Aligned<Hidden>> = Vec::new();
     buffers.resize_with(2, || Aligned([[0.0; ROWS]; CHANNELS]));
     let [Aligned(from), Aligned(to)] = &mut buffers[..] else { unreachable!() };
     let (mut from, mut to) = (from, to);
@@ -69,7 +67,7 @@ pub fn detect<S: Simd>(simd: S, detector: &Detector, background: &Background, st
             match audible(simd, steps, row) {
                 None => store_hidden::<S>(&[splat(simd, 0.0); _], splat(simd, 0.0), to, PAD + row - start),
                 Some(mask) => {
-                    let hidden = detector.first.rectified(simd, &inputs(simd, background, steps, frames, row));
+                    let hidden = rectified(simd, detector.first.apply(simd, &inputs(simd, background, steps, row)));
                     store_hidden::<S>(&hidden, mask, to, PAD + row - start);
                 }
             }
@@ -86,6 +84,8 @@ pub fn detect<S: Simd>(simd: S, detector: &Detector, background: &Background, st
         }
         done = end;
     }
+    // The last step may have no second frame.
+    frames.clear_margins();
     smooth_vad(simd, frames);
 }
 
@@ -105,7 +105,7 @@ fn run_layer<S: Simd>(
             store_hidden::<S>(&[splat(simd, 0.0); _], splat(simd, 0.0), to, at);
             continue;
         };
-        let mut hidden = mixer.rectified(simd, &filters.apply(simd, from, at, spacing));
+        let mut hidden = rectified(simd, mixer.apply(simd, &filters.apply(simd, from, at, spacing)));
         for (value, before) in hidden.iter_mut().zip(load_hidden(simd, from, at)) {
             *value += before;
         }
@@ -135,15 +135,13 @@ fn store_decisions<S: Simd>(
     simd: S,
     logits: [Lanes<S>; OUTPUTS],
     mask: Lanes<S>,
-    steps: &Columns,
+    steps: &mut Columns,
     frames: &mut Columns,
     row: usize,
 ) {
-    // An odd frame may lie in silence, or past the end.
-    let masks = [mask, mask * frames.load_pairs(simd, column::AUDIBLE, row)[1]];
     let has_pitch = indicator(simd, steps.load(simd, step::STRENGTH, row).simd_gt(0.0));
     let octaves = frames.load_pairs(simd, column::OCTAVE, row);
-    let [mut voicing, mut pitch_hz, mut vad, mut is_speech] = [masks; 4];
+    let [mut voicing, mut pitch_hz, mut vad, mut is_speech] = [[mask; 2]; 4];
     for side in 0..2 {
         voicing[side] *= certainty(simd, logits[side]) * has_pitch;
         vad[side] *= certainty(simd, logits[2 + side]);
@@ -154,17 +152,8 @@ fn store_decisions<S: Simd>(
     frames.store_pairs(simd, column::VOICING_PROB, row, voicing);
     frames.store_pairs(simd, column::VAD_FUZZY, row, vad);
     frames.store_pairs(simd, column::VAD_BINARY, row, is_speech);
-    let tone = sigmoid(simd, logits[4]).max(is_pure(simd, steps, frames, row) * (-is_speech[0] + 1.0));
-    frames.store_pairs(simd, column::TONE_PROB, row, [tone * mask; 2]);
-    frames.store_pairs(simd, column::MUSIC_PROB, row, [sigmoid(simd, logits[5]) * mask; 2]);
-}
-
-/// Whether a sound is steady, well predicted and above 250 Hz. The network is unsure of a chord that never breaks.
-#[inline(always)]
-fn is_pure<S: Simd>(simd: S, steps: &Columns, frames: &Columns, row: usize) -> Lanes<S> {
-    let steady = steps.load(simd, step::STEADINESS, row).simd_gt(0.5);
-    let predicted = frames.load_pairs(simd, column::RESIDUAL_DB, row)[0].simd_lt(-25.0);
-    indicator(simd, steady & predicted & frames.load_pairs(simd, column::LSF, row)[0].simd_gt(0.1))
+    steps.store(simd, step::TONE_PROB, row, sigmoid(simd, logits[4]) * mask);
+    steps.store(simd, step::MUSIC_PROB, row, sigmoid(simd, logits[5]) * mask);
 }
 
 /// The probability, stretched above 0.5 so that 0.9 becomes 1.

@@ -3,9 +3,9 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::candidates::{CANDIDATES, step};
-use super::scorer::{self, Scorer};
-use super::{background, candidates, empty_table, evidence, spectrum, tracking};
+use super::candidates::CANDIDATES;
+use super::scorer::{self, Context, Scorer, own_inputs, shared_inputs};
+use super::{evidence, measure, step, tracking};
 use crate::dsp::columns::Columns;
 use crate::dsp::lanes::Lanes;
 use crate::signal::Signal;
@@ -18,19 +18,19 @@ pub fn network_inputs(level: Level, signal: &Signal, scorer: Option<&Scorer>) ->
 
 #[simd]
 fn gather<S: Simd>(simd: S, signal: &Signal, scorer: Option<&Scorer>) -> Columns {
-    let mut table = empty_table(signal);
-    spectrum::measure(simd, signal, &mut table);
-    let background = background::estimate(simd, &mut table);
-    let mut steps = candidates::find(simd, signal, &background, &table);
+    let (mut tables, background) = measure(simd, signal);
     let Some(scorer) = scorer else {
-        let usual = scorer::usual_pitch(simd, &steps);
+        let (steps, context) = (&tables.steps, Context::new(simd, &background, &tables.steps));
         return tabulate(simd, steps.column(step::AUDIBLE), CANDIDATES * scorer::INPUTS, |row| {
-            (0..CANDIDATES).flat_map(|rank| scorer::inputs(simd, &usual, &steps, row, rank)).collect()
+            let shared = shared_inputs(simd, &context, steps, row);
+            (0..CANDIDATES)
+                .flat_map(|rank| own_inputs(simd, &context, steps, row, rank).into_iter().chain(shared))
+                .collect()
         });
     };
-    tracking::track(simd, scorer, &mut steps, &mut table);
-    tabulate(simd, steps.column(step::AUDIBLE), evidence::INPUTS, |row| {
-        evidence::inputs(simd, &background, &steps, &table, row).to_vec()
+    tracking::track(simd, scorer, &background, &mut tables);
+    tabulate(simd, tables.steps.column(step::AUDIBLE), evidence::INPUTS, |row| {
+        evidence::inputs(simd, &background, &tables.steps, row).to_vec()
     })
 }
 

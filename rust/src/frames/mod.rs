@@ -1,34 +1,43 @@
-//! The 23 features of every frame, in five passes over the recording.
+//! The 23 features of every frame, in six passes over the recording.
 //!
-//! 1. `spectrum`: everything that has a closed form.
-//! 2. `background`: the noise floor, the speech level, and which frames are plain silence. Later passes skip those.
-//! 3. `candidates`: four possible pitches, at every second frame.
+//! Most work is done once per *step* of two frames, at the first of them.
+//!
+//! 1. `levels`: the waveform features of every frame, and the spectrum of each step.
+//! 2. `background`: the noise floor, the speech level, and which steps are plain silence. Passes 3 to 5 skip those.
+//! 3. `candidates`: four possible pitches per step.
 //! 4. `scorer` and `tracking`: the best path through them, filled in for the frames between.
 //! 5. `evidence` and `detector`: whether each frame is speech, voiced, a tone or music.
+//! 6. `levels::mel_bands`: the Mel bands of the frames between, only for the stretches that are asked for.
 
 pub mod background;
 pub mod candidates;
 pub mod detector;
 pub mod evidence;
 pub mod fitting;
+pub mod levels;
 pub mod scorer;
 pub mod spectrum;
 pub mod tracking;
+mod waveform;
 mod weights;
+mod windows;
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 
-use crate::dsp::columns::Columns;
+use crate::dsp::columns::{Columns, fresh_zeros};
+use crate::dsp::runs::runs;
 use crate::signal::{RATE_HZ, Signal};
+use background::Background;
 
 pub const HOP: usize = 80;
+pub const STEP: usize = 2 * HOP;
 pub const FRAME_LENGTH: usize = 200;
 pub const FRAMES_PER_S: usize = RATE_HZ / HOP;
 pub const MEL_BANDS: usize = 14;
 
-pub const NAMES: [&str; column::MEL + MEL_BANDS] = [
+pub const NAMES: [&str; column::NAMED + MEL_BANDS] = [
     "pitch_hz",
     "voicing_prob",
     "rms",
@@ -54,13 +63,8 @@ pub const NAMES: [&str; column::MEL + MEL_BANDS] = [
     "mel_14",
 ];
 
-/// Where each value lies in the table: those of `NAMES` first, then what the passes hand to each other.
+/// The columns of the table of frames: those of `NAMES` up to the Mel bands, then two more.
 pub mod column {
-    use super::MEL_BANDS;
-
-    use super::spectrum::BANDS;
-    use crate::dsp::lsf::ORDER;
-
     pub const PITCH_HZ: usize = 0;
     pub const VOICING_PROB: usize = 1;
     pub const RMS: usize = 2;
@@ -70,39 +74,103 @@ pub mod column {
     pub const VAD_FUZZY: usize = 6;
     pub const VAD_SMOOTHED: usize = 7;
     pub const VAD_BINARY: usize = 8;
-    pub const MEL: usize = 9;
+    pub const NAMED: usize = 9;
 
+    /// The tracked candidate, whether or not the frame is voiced.
+    pub const OCTAVE: usize = NAMED;
+    pub const CEPSTRAL_PEAK: usize = OCTAVE + 1;
+    pub const COUNT: usize = CEPSTRAL_PEAK + 1;
+}
+
+/// The columns of the table of steps, in the order of the passes that fill them.
+pub mod step {
+    use super::MEL_BANDS;
+    use super::candidates::CANDIDATES;
+    use super::spectrum::BANDS;
+    use crate::dsp::lsf::ORDER;
+
+    pub const MEL: usize = 0;
     /// Power in wide Mel bands, and then in all of them, without the frame's own DC level.
     pub const BAND_DB: usize = MEL + MEL_BANDS;
     pub const LEVEL_DB: usize = BAND_DB + BANDS;
     pub const LSF: usize = LEVEL_DB + 1;
     pub const RESIDUAL_DB: usize = LSF + ORDER;
+
     /// 0 in plain silence, else 1.
     pub const AUDIBLE: usize = RESIDUAL_DB + 1;
-    /// The tracked candidate, whether or not the frame is voiced: see `candidates::step`.
+
+    /// A column per candidate in each of the next four, highest peak first. A missing one is all zeros.
     pub const OCTAVE: usize = AUDIBLE + 1;
-    pub const CEPSTRAL_PEAK: usize = OCTAVE + 1;
-    pub const SCORE: usize = CEPSTRAL_PEAK + 1;
-    pub const TONE_PROB: usize = SCORE + 1;
+    pub const STRENGTH: usize = OCTAVE + CANDIDATES;
+    pub const CEPSTRAL_PEAK: usize = STRENGTH + CANDIDATES;
+    /// The strength at half the period, until tracking replaces it by the candidate's score.
+    pub const SCORE: usize = CEPSTRAL_PEAK + CANDIDATES;
+    /// How few bins hold the power below 2 kHz, where it is centred, and how little its fine structure moves.
+    pub const SPARSITY: usize = SCORE + CANDIDATES;
+    pub const CENTROID: usize = SPARSITY + 1;
+    pub const STEADINESS: usize = CENTROID + 1;
+
+    pub const TONE_PROB: usize = STEADINESS + 1;
     pub const MUSIC_PROB: usize = TONE_PROB + 1;
     pub const COUNT: usize = MUSIC_PROB + 1;
 }
 
-/// A table with a row per whole frame of the signal, laid out as in `column`.
-pub fn analyse(level: Level, signal: &Signal) -> Columns {
-    let mut table = empty_table(signal);
-    dispatch!(level, simd => {
-        spectrum::measure(simd, signal, &mut table);
-        let background = background::estimate(simd, &mut table);
-        let mut steps = candidates::find(simd, signal, &background, &table);
-        tracking::track(simd, &weights::SCORER, &mut steps, &mut table);
-        detector::detect(simd, &weights::DETECTOR, &background, &steps, &mut table);
-    });
-    table
+pub struct Tables {
+    /// A row per whole frame of the signal, laid out as in `column`.
+    pub frames: Columns,
+    /// A row per even frame, laid out as in `step`.
+    pub steps: Columns,
 }
 
-fn empty_table(signal: &Signal) -> Columns {
-    Columns::zeros(column::COUNT, (signal.len() + HOP).saturating_sub(FRAME_LENGTH) / HOP)
+/// Passes 1 to 5.
+pub fn analyse(level: Level, signal: &Signal) -> Tables {
+    dispatch!(level, simd => {
+        let (mut tables, background) = measure(simd, signal);
+        tracking::track(simd, &weights::SCORER, &background, &mut tables);
+        detector::detect(simd, &weights::DETECTOR, &background, &mut tables);
+        tables
+    })
+}
+
+/// The passes that need no fitted weights.
+#[inline(always)]
+fn measure<S: Simd>(simd: S, signal: &Signal) -> (Tables, Background) {
+    let mut tables = levels::measure(simd, signal);
+    let background = background::estimate(simd, &mut tables.steps);
+    clear_silence(&mut tables);
+    candidates::find(simd, signal, &mut tables.steps);
+    (tables, background)
+}
+
+/// Puts zeros where passes 3 to 5 may write nothing. Clearing whole tables would add 3 % to dense speech.
+fn clear_silence(tables: &mut Tables) {
+    use column::{CEPSTRAL_PEAK, OCTAVE, PITCH_HZ, VAD_BINARY, VAD_FUZZY, VOICING_PROB};
+    let Tables { frames, steps } = tables;
+    let audible = steps.column(step::AUDIBLE);
+    for run in runs(0..steps.rows(), |row| audible[row] == 0.0).collect::<Vec<_>>() {
+        let both_frames = 2 * run.start..frames.rows().min(2 * run.end);
+        frames.clear([PITCH_HZ, VOICING_PROB, VAD_FUZZY, VAD_BINARY, OCTAVE, CEPSTRAL_PEAK], both_frames);
+        steps.clear(step::OCTAVE..step::COUNT, run);
+    }
+}
+
+/// Every frame's value of the first of `NAMES`, then of the second, and so on.
+pub fn named_values(level: Level, signal: &Signal) -> Vec<f32> {
+    /// Few enough frames for their Mel bands to stay in the cache.
+    const PIECE: usize = 4096;
+    let Tables { frames, steps } = analyse(level, signal);
+    let rows = frames.rows();
+    let mut values = fresh_zeros(NAMES.len() * rows);
+    for index in 0..column::NAMED {
+        values[index * rows..][..rows].copy_from_slice(frames.column(index));
+    }
+    for start in (0..rows).step_by(PIECE) {
+        let mel = dispatch!(level, simd => levels::mel_bands(simd, signal, &steps, start..rows.min(start + PIECE)));
+        for band in 0..MEL_BANDS {
+            values[(column::NAMED + band) * rows + start..][..mel.rows()].copy_from_slice(mel.column(band));
+        }
+    }
+    values
 }
 
 /// The samples that a stretch of frames stands for: half a hop either side of each centre.

@@ -3,13 +3,17 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::candidates::step::{self, CEPSTRAL_PEAK, OCTAVE, SCORE, STRENGTH};
-use super::candidates::{CANDIDATES, audible};
+use super::background::{Background, audible};
+use super::candidates::CANDIDATES;
+use super::step::{self, BAND_DB, CEPSTRAL_PEAK, LEVEL_DB, OCTAVE, SCORE, STRENGTH};
 use crate::dsp::columns::Columns;
-use crate::dsp::dense::Dense;
+use crate::dsp::dense::{Dense, Weights, rectified};
 use crate::dsp::lanes::{Lanes, splat};
 
-pub const INPUTS: usize = 16;
+/// A candidate's own inputs come first. The rest are the same for all four, so they are weighed once.
+const OWN: usize = 7;
+const SHARED: usize = 9;
+pub const INPUTS: usize = OWN + SHARED;
 pub const HIDDEN: usize = 16;
 
 /// The usual pitch is averaged over 4.5 s, in cells of this many steps, so it follows a change of speaker.
@@ -21,26 +25,44 @@ const SUPPORT_OCTAVES: f32 = 0.2;
 const LEAST_SCORE: f32 = -4.0;
 
 pub struct Scorer {
-    hidden: Dense<INPUTS, HIDDEN>,
+    own: Weights<OWN, HIDDEN>,
+    shared: Dense<SHARED, HIDDEN>,
     output: Dense<HIDDEN, 1>,
 }
 
 impl Scorer {
     pub fn read(weights: &mut impl Iterator<Item = f32>) -> Self {
-        Self { hidden: Dense::read(weights), output: Dense::read(weights) }
+        Self { own: Weights::read(weights), shared: Dense::read(weights), output: Dense::read(weights) }
+    }
+}
+
+/// What a step is compared with.
+pub struct Context {
+    usual_octaves: Vec<f32>,
+    speech_db: f32,
+}
+
+impl Context {
+    #[inline(always)]
+    pub fn new<S: Simd>(simd: S, background: &Background, steps: &Columns) -> Self {
+        Self { usual_octaves: usual_pitch(simd, background.speech_db, steps), speech_db: background.speech_db }
     }
 }
 
 /// Fills the `SCORE` columns.
 #[simd]
-pub fn score<S: Simd>(simd: S, scorer: &Scorer, steps: &mut Columns) {
-    let usual = usual_pitch(simd, steps);
+pub fn score<S: Simd>(simd: S, scorer: &Scorer, background: &Background, steps: &mut Columns) {
+    let context = Context::new(simd, background, steps);
     for row in (0..steps.rows()).step_by(Lanes::<S>::LEN) {
         if audible(simd, steps, row).is_none() {
             continue;
         }
+        let shared = scorer.shared.apply(simd, &shared_inputs(simd, &context, steps, row));
         for rank in 0..CANDIDATES {
-            let hidden = scorer.hidden.rectified(simd, &inputs(simd, &usual, steps, row, rank));
+            let hidden = rectified(
+                simd,
+                scorer.own.add_to::<S>(|unit| shared[unit], &own_inputs(simd, &context, steps, row, rank)),
+            );
             let [score] = scorer.output.apply(simd, &hidden);
             let strength = steps.load(simd, STRENGTH + rank, row);
             // Paths that tied would be chosen by rounding, which changes with the gain.
@@ -52,12 +74,12 @@ pub fn score<S: Simd>(simd: S, scorer: &Scorer, steps: &mut Columns) {
 
 /// The speaker's pitch in octaves around each cell, from the clear first candidates of loud steps.
 #[simd]
-pub fn usual_pitch<S: Simd>(simd: S, steps: &Columns) -> Vec<f32> {
+fn usual_pitch<S: Simd>(simd: S, speech_db: f32, steps: &Columns) -> Vec<f32> {
     let mut cells = Vec::with_capacity(steps.rows().div_ceil(CELL_STEPS));
     for start in (0..steps.rows()).step_by(CELL_STEPS) {
         let (mut sum, mut total) = (splat(simd, 0.0), splat(simd, 0.0));
         for row in (start..start + CELL_STEPS).step_by(Lanes::<S>::LEN) {
-            let loudness = (steps.load(simd, step::LEVEL_DB, row) + 25.0).max(0.0).min(20.0);
+            let loudness = (steps.load(simd, LEVEL_DB, row) + (25.0 - speech_db)).max(0.0).min(20.0);
             // A lone harmonic correlates well too, but only a row of them makes a cepstral peak.
             let clarity = (steps.load(simd, CEPSTRAL_PEAK, row) - 0.08).max(0.0);
             let weight = clarity * clarity * loudness;
@@ -73,27 +95,35 @@ pub fn usual_pitch<S: Simd>(simd: S, steps: &Columns) -> Vec<f32> {
     (0..cells.len()).map(around).collect()
 }
 
-/// What the network sees of one candidate. Nothing here depends on gain.
+/// What the network sees of one candidate. Nothing here or in `shared_inputs` depends on gain.
 #[inline(always)]
-pub fn inputs<S: Simd>(simd: S, usual: &[f32], steps: &Columns, row: usize, rank: usize) -> [Lanes<S>; INPUTS] {
+pub fn own_inputs<S: Simd>(simd: S, context: &Context, steps: &Columns, row: usize, rank: usize) -> [Lanes<S>; OWN] {
     let octave = steps.load(simd, OCTAVE + rank, row);
-    let from_usual = octave - usual[row / CELL_STEPS];
     [
         steps.load(simd, STRENGTH + rank, row),
+        octave,
         steps.load(simd, CEPSTRAL_PEAK + rank, row) * 2.0,
         steps.load(simd, SCORE + rank, row),
-        steps.load(simd, STRENGTH, row),
-        octave - steps.load(simd, OCTAVE, row),
-        octave,
-        from_usual,
-        from_usual.abs(),
+        (octave - context.usual_octaves[row / CELL_STEPS]).abs(),
         support(simd, steps, row, -1, octave),
         support(simd, steps, row, 1, octave),
-        steps.load(simd, step::LEVEL_DB, row).max(-60.0) * 0.05,
-        steps.load(simd, step::LOW_DB, row).max(-40.0) * 0.05,
+    ]
+}
+
+#[inline(always)]
+pub fn shared_inputs<S: Simd>(simd: S, context: &Context, steps: &Columns, row: usize) -> [Lanes<S>; SHARED] {
+    let level_db = steps.load(simd, LEVEL_DB, row);
+    // The share below 260 Hz tells whether a fundamental would have come through.
+    let low_db = steps.load(simd, BAND_DB, row).max(steps.load(simd, BAND_DB + 1, row)) - level_db;
+    [
+        steps.load(simd, STRENGTH, row),
+        steps.load(simd, OCTAVE, row),
+        steps.load(simd, CEPSTRAL_PEAK, row) * 2.0,
+        splat(simd, context.usual_octaves[row / CELL_STEPS]),
+        (level_db - context.speech_db).max(-60.0) * 0.05,
+        low_db.max(-40.0) * 0.05,
         steps.load(simd, step::SPARSITY, row),
         steps.load(simd, step::CENTROID, row),
-        steps.load(simd, CEPSTRAL_PEAK, row) * 2.0,
         steps.load(simd, step::STEADINESS, row),
     ]
 }

@@ -3,24 +3,25 @@
 use fearless_simd::{f32x4, prelude::*, u32x4};
 use fearless_simd_macros::simd;
 
-use super::background::any;
-use super::candidates::step::{self, CEPSTRAL_PEAK, OCTAVE, SCORE, STRENGTH};
-use super::candidates::{CANDIDATES, audible};
-use super::column;
+use super::background::{Background, audible};
+use super::candidates::CANDIDATES;
 use super::scorer::{Scorer, score};
+use super::step::{self, CEPSTRAL_PEAK, OCTAVE, SCORE, STRENGTH};
+use super::{Tables, column};
 use crate::dsp::columns::Columns;
 use crate::dsp::lanes::Lanes;
-use crate::dsp::runs::runs;
+use crate::dsp::runs::runs_above;
 
 const COST_PER_OCTAVE: f32 = 9.0;
 const MOST_COST: f32 = 6.0;
 /// Between two steps this close, the pitch glides. Otherwise it jumps, and the frame between joins the better step.
 const GLIDE_OCTAVES: f32 = 0.3;
 
-/// Fills the frames' columns from `OCTAVE` to `SCORE`, and moves each step's chosen candidate to the first place.
+/// Fills the frames' `OCTAVE` and `CEPSTRAL_PEAK`, and moves each step's chosen candidate to the first place.
 #[simd]
-pub fn track<S: Simd>(simd: S, scorer: &Scorer, steps: &mut Columns, frames: &mut Columns) {
-    score(simd, scorer, steps);
+pub fn track<S: Simd>(simd: S, scorer: &Scorer, background: &Background, tables: &mut Tables) {
+    let Tables { frames, steps } = tables;
+    score(simd, scorer, background, steps);
     let path = best_path(simd, steps);
     move_chosen_first(simd, &path, steps);
     fill_frames(simd, steps, frames);
@@ -34,7 +35,7 @@ fn best_path<S: Simd>(simd: S, steps: &Columns) -> Columns {
     let scores: [_; CANDIDATES] = std::array::from_fn(|rank| steps.column(SCORE + rank));
     let audible = steps.column(step::AUDIBLE);
     let mut origins: Vec<[u8; CANDIDATES]> = Vec::new();
-    for run in runs(0..steps.rows(), |row| audible[row] > 0.0) {
+    for run in runs_above(audible, 0.0, 0..steps.rows()) {
         origins.clear();
         let (mut totals, mut before) = ([0.0; CANDIDATES], octaves.map(|column| column[run.start]));
         for row in run.clone() {
@@ -64,7 +65,7 @@ fn best_path<S: Simd>(simd: S, steps: &Columns) -> Columns {
 fn move_chosen_first<S: Simd>(simd: S, path: &Columns, steps: &mut Columns) {
     for row in (0..steps.rows()).step_by(Lanes::<S>::LEN) {
         let chosen = path.load(simd, 0, row);
-        if any::<S>(chosen).is_none() {
+        if chosen.simd_eq(0.0).all_true() {
             continue;
         }
         for first in [OCTAVE, STRENGTH, CEPSTRAL_PEAK, SCORE] {
@@ -84,7 +85,7 @@ fn fill_frames<S: Simd>(simd: S, steps: &Columns, frames: &mut Columns) {
         let Some(mask) = audible(simd, steps, row) else { continue };
         let has_next = steps.load_near(simd, step::AUDIBLE, row, 1).simd_gt(0.0);
         let next_is_better = steps.load_near(simd, SCORE, row, 1).simd_gt(steps.load(simd, SCORE, row));
-        for (from, to) in [(OCTAVE, column::OCTAVE), (CEPSTRAL_PEAK, column::CEPSTRAL_PEAK), (SCORE, column::SCORE)] {
+        for (from, to) in [(OCTAVE, column::OCTAVE), (CEPSTRAL_PEAK, column::CEPSTRAL_PEAK)] {
             let now = steps.load(simd, from, row);
             let next = has_next.select(steps.load_near(simd, from, row, 1), now);
             let mut between = (now + next) * 0.5;

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;
 
 use super::SampleArray;
-use crate::dsp::columns::Columns;
+
 use crate::dsp::lanes::best_level;
 use crate::features::segments::{Rule, SHORTEST_FRAMES};
 use crate::features::{self, Options, acoustic, invariant};
@@ -17,10 +17,8 @@ use crate::frames::scorer::Scorer;
 use crate::frames::{self, detector, evidence, sample_span, scorer, seconds, spectrum};
 use crate::signal::{RATE_HZ, Signal};
 
-/// A row per column of the table.
-fn by_column(table: &Columns, columns: usize) -> Array2<f32> {
-    let values = (0..columns).map(|column| table.column(column)).collect::<Vec<_>>().concat();
-    Array2::from_shape_vec((columns, table.rows()), values).expect("the shape is the table's")
+fn in_rows(rows: usize, values: Vec<f32>) -> Array2<f32> {
+    Array2::from_shape_vec((rows, values.len() / rows), values).expect("the rows are equally long")
 }
 
 fn in_seconds(stretches: &[Range<usize>]) -> Array2<f64> {
@@ -32,9 +30,8 @@ fn in_seconds(stretches: &[Range<usize>]) -> Array2<f64> {
 #[pyfunction(name = "frames")]
 fn frame_features<'py>(py: Python<'py>, samples: SampleArray<'py>) -> PyResult<Bound<'py, PyArray2<f32>>> {
     let samples = samples.samples()?;
-    Ok(py
-        .detach(|| by_column(&frames::analyse(best_level(), &Signal::new(samples)), frames::NAMES.len()))
-        .into_pyarray(py))
+    let values = py.detach(|| frames::named_values(best_level(), &Signal::new(samples)));
+    Ok(in_rows(frames::NAMES.len(), values).into_pyarray(py))
 }
 
 #[derive(IntoPyObject)]
@@ -118,7 +115,8 @@ fn network_inputs<'py>(
     }
     let scorer = scorer.map(|weights| Scorer::read(&mut weights.into_iter()));
     let table = py.detach(|| frames::fitting::network_inputs(best_level(), &Signal::new(samples), scorer.as_ref()));
-    Ok(by_column(&table, table.columns()).into_pyarray(py))
+    let columns: Vec<_> = (0..table.columns()).map(|column| table.column(column)).collect();
+    Ok(in_rows(columns.len(), columns.concat()).into_pyarray(py))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

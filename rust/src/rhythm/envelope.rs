@@ -7,8 +7,8 @@ use fearless_simd::{dispatch, f32x16, prelude::*};
 pub use super::butterworth::LANES;
 use super::butterworth::{BandPass, LowPass, Row};
 use super::{ENVELOPE_RATE_HZ, WINDOW};
-use crate::dsp::hops::transposed;
-use crate::dsp::lanes::best_level;
+use crate::dsp::hops::transpose;
+use crate::dsp::lanes::{Aligned, Lanes, best_level, splat, store};
 use crate::signal::{RATE_HZ, Signal};
 
 const DECIMATION: usize = RATE_HZ / ENVELOPE_RATE_HZ;
@@ -41,15 +41,17 @@ impl Envelopes {
 
     #[inline(always)]
     fn fill_and_filter<S: Simd>(&mut self, simd: S, signal: &Signal, first_samples: [usize; LANES]) {
-        let mut lanes = [[0.0; TILE]; LANES];
+        let Aligned(lanes) = &mut Aligned([[0.0; TILE]; LANES]);
         for (index, tile) in self.rows.as_chunks_mut::<TILE>().0.iter_mut().enumerate() {
             for (samples, first) in lanes.iter_mut().zip(first_samples) {
                 signal.read((first + index * TILE) as isize - MARGIN as isize, samples);
             }
             for (square, rows) in tile.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-                let columns =
-                    std::array::from_fn(|lane| f32x16::from_slice(simd, &lanes[lane][square * LANES..][..LANES]));
-                rows.iter_mut().zip(transposed(columns)).for_each(|(Row(row), values)| values.store_slice(row));
+                for first in (0..LANES).step_by(Lanes::<S>::LEN) {
+                    let mut vectors = [splat(simd, 0.0); LANES];
+                    transpose::<S, TILE, _>(simd, &lanes.as_flattened()[first * TILE + square * LANES..], &mut vectors);
+                    rows.iter_mut().zip(vectors).for_each(|(Row(row), values)| store::<S>(values, row, first));
+                }
             }
         }
         self.band_pass.filter_both_ways(simd, &mut self.rows);

@@ -1,0 +1,76 @@
+//! The 4 kHz signal around each step, a step per lane, for the pitch search.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::{FRAME_LENGTH, STEP};
+use crate::dsp::decimate::{DELAY, Decimator};
+
+use crate::dsp::lanes::{Lanes, splat};
+use crate::signal::{RATE_HZ, Signal};
+
+pub const SLOW_RATE_HZ: f32 = RATE_HZ as f32 / 2.0;
+/// 44 ms, centred on the step's first frame.
+pub const WINDOW: usize = 176;
+const SLOW_HOP: usize = STEP / 2;
+
+/// Each lane halves the rate of one hop. The rest of its window is the next two lanes' hops.
+pub struct Windows<S: Simd> {
+    pub samples: [Lanes<S>; WINDOW],
+    /// Over the window's first two hops.
+    pub mean: Lanes<S>,
+    /// The hops of the block of steps from `next_row` on.
+    next: [Lanes<S>; SLOW_HOP],
+    next_sum: Lanes<S>,
+    next_row: Option<usize>,
+    decimator: Decimator,
+
+    fast: [Lanes<S>; STEP + 2 * DELAY],
+}
+
+impl<S: Simd> Windows<S> {
+    #[inline(always)]
+    pub fn new(simd: S) -> Self {
+        let zero = splat(simd, 0.0);
+        Self {
+            samples: [zero; _],
+            mean: zero,
+            next: [zero; _],
+            next_sum: zero,
+            next_row: None,
+            decimator: Decimator::default(),
+
+            fast: [zero; _],
+        }
+    }
+
+    /// Moves to the block of steps from `row` on. Returns whether it follows the last one read.
+    #[inline(always)]
+    pub fn read(&mut self, simd: S, signal: &Signal, row: usize) -> bool {
+        let follows = self.next_row == Some(row);
+        if !follows {
+            advance(simd, self, signal, row);
+        }
+        advance(simd, self, signal, row + Lanes::<S>::LEN);
+        follows
+    }
+}
+
+/// Reads the hops from `row` on, which complete the windows of the block before.
+#[simd]
+fn advance<S: Simd>(simd: S, windows: &mut Windows<S>, signal: &Signal, row: usize) {
+    let start = (row * STEP + FRAME_LENGTH / 2) as isize - (WINDOW + DELAY - 1) as isize;
+    signal.read_lanes::<S, STEP, _>(simd, start, &mut windows.fast);
+    let (decimator, mut sum) = (windows.decimator, splat(simd, 0.0));
+    for n in 0..SLOW_HOP {
+        let next = decimator.output::<S>(&windows.fast, n);
+        let now = std::mem::replace(&mut windows.next[n], next);
+        (windows.samples[n], windows.samples[SLOW_HOP + n]) = (now, now.slide::<1>(next));
+        sum += next;
+    }
+    for n in 0..WINDOW - 2 * SLOW_HOP {
+        windows.samples[2 * SLOW_HOP + n] = windows.samples[n].slide::<2>(windows.next[n]);
+    }
+    windows.mean = (windows.next_sum + windows.next_sum.slide::<1>(sum)) * (0.5 / SLOW_HOP as f32);
+    (windows.next_sum, windows.next_row) = (sum, Some(row));
+}
