@@ -42,10 +42,11 @@ impl<'a> Signal<'a> {
                 (sum * f64::from(PCM_SCALE), pcm.len())
             }
             Samples::Float(floats) => {
-                let mut sums = [0.0; 16];
-                for chunk in floats.chunks(sums.len()) {
-                    sums.iter_mut().zip(chunk).for_each(|(sum, &x)| *sum += f64::from(x));
+                let (mut sums, (blocks, rest)) = ([0.0; 32], floats.as_chunks::<32>());
+                for block in blocks {
+                    sums.iter_mut().zip(block).for_each(|(sum, &x)| *sum += f64::from(x));
                 }
+                sums[0] += rest.iter().copied().map(f64::from).sum::<f64>();
                 (sums.iter().sum(), floats.len())
             }
         };

@@ -50,5 +50,6 @@ def to_full_scale(samples: NDArray[Any]) -> Block:
         return samples
     if samples.dtype.name == "int16":
         return samples.astype(np.int16, copy=False)  # in this machine's byte order
-    scaled: Block = samples.astype(np.float32) / 2 ** (8 * samples.itemsize - 1)
+    scaled = samples.astype(np.float32)
+    scaled *= 2.0 ** (1 - 8 * samples.itemsize)
     return scaled - 1 if samples.dtype.kind == "u" else scaled

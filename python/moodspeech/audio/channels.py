@@ -48,6 +48,10 @@ def take(block: Block, choice: Choice) -> Block:
     if block.shape[1] == 1:
         return block[:, 0]
     if choice != "mix":
+        if block.shape[1] == 2 and block.dtype == "<i2" and block.flags.c_contiguous:
+            # Cutting each pair of samples in half is four times as fast as copying every second one.
+            pairs = block.view("<i4")[:, 0]
+            return (pairs >> 16 if choice else pairs).astype(np.int16)
         return block[:, choice]
     weight = 1 / block.shape[1] / (2**15 if block.dtype == np.int16 else 1)
     mixed: Block = block @ np.full(block.shape[1], weight, np.float32)

@@ -1,14 +1,15 @@
 """Decoding with FFmpeg through PyAV. Sound is placed by its timestamps, so what a file leaves out stays a pause."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from itertools import chain
 
 import av
 import numpy as np
+from av.audio.frame import format_dtypes
 from av.container import InputContainer
 
-from moodspeech.audio import amr
+from moodspeech.audio import amr, ffmpeg_bulk
 from moodspeech.audio.arrays import to_full_scale
 from moodspeech.audio.stream import BLOCK_FRAMES, Block, Stream, check_limits
 from moodspeech.errors import AudioError
@@ -24,15 +25,20 @@ _BACKGROUND_FRAMES = 25
 
 
 @contextmanager
-def open_stream(path: str, flags: set[str], *, to_end_of_file: bool = False) -> Iterator[Stream]:
-    """Decode a file. With `to_end_of_file`, the length in a WAV header is ignored."""
+def open_stream(path: str, flags: set[str], *, to_end_of_file: bool, in_bulk: bool) -> Iterator[Stream]:
+    """Decode a file. With `to_end_of_file`, the length in a WAV header is ignored.
+
+    `in_bulk` is faster, but may raise `UndecodedError` where a file needs repair.
+    """
     options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file", "ignore_length": str(int(to_end_of_file))}
     try:
         with av.open("file:" + path, container_options=options, metadata_errors="ignore") as container:
             timeline = _Timeline(container, flags)
-            blocks = timeline.blocks()
-            first = next(blocks)  # only a decoded frame tells the real rate: HE-AAC doubles the header's
-            yield Stream(timeline.rate_hz, timeline.channels, chain([first], blocks), flags)
+            # Only a stated length shows that nothing went missing in bulk.
+            in_bulk = in_bulk and bool(timeline.stated_s) and not timeline.is_amr
+            with closing(timeline.bulk_blocks(path) if in_bulk else timeline.blocks()) as blocks:
+                first = next(blocks)  # only a decoded frame tells the real rate: HE-AAC doubles the header's
+                yield Stream(timeline.rate_hz, timeline.channels, chain([first], blocks), flags)
     except av.FFmpegError as error:
         raise AudioError(
             f"it is damaged, or is not audio in a format that can be read ({error.strerror}). "
@@ -62,21 +68,28 @@ class _Timeline:
         self.tick_s = 1 / self.rate_hz if is_flac else float(self.track.time_base or 0)
         self.origin = self.track.start_time or 0
         self.end_s = 0.0
+        self.format_name = container.format.name.split(",")[0]
         self.stated_s = self._stated_s()
+        check_limits(self.rate_hz, self.channels, self.stated_s * self.rate_hz)
         self.recent = np.zeros((1, 1), np.float32)
 
     def _stated_s(self) -> float:
-        name = self.container.format.name.split(",")[0]
         # An MP3 has a start time only if it has the header that also gives its length.
-        if name not in _STATES_LENGTH and not (name == "mp3" and self.origin):
+        # A WAV header is wrong if it has raised a flag.
+        is_stated = {"mp3": bool(self.origin), "wav": not self.flags}
+        if not is_stated.get(self.format_name, self.format_name in _STATES_LENGTH):
             return 0.0
         if self.track.duration:
             return self.track.duration * self.tick_s
         return (self.container.duration or 0) / av.time_base if len(self.container.streams) == 1 else 0.0
 
-    def blocks(self) -> Iterator[Block]:
+    def bulk_blocks(self, path: str) -> Generator[Block, None, None]:
+        for frame in ffmpeg_bulk.frames(path, self.format_name, self.stated_s, _GAP_S):
+            self.rate_hz, self.channels = frame.sample_rate, frame.layout.nb_channels
+            yield _to_block(frame)
+
+    def blocks(self) -> Generator[Block, None, None]:
         """At least one block, or an error."""
-        check_limits(self.rate_hz, self.channels, self.stated_s * self.rate_hz)
         queue = av.AudioFifo()  # converting each 20 ms frame to an array would cost as much as decoding it
         count = queued = 0
         gap_s = amr.FRAME_S / 2 if self.is_amr else _GAP_S
@@ -148,10 +161,7 @@ class _Timeline:
     def _drain(self, queue: av.AudioFifo) -> Block:
         frame = queue.read()
         assert frame is not None
-        if frame.format.packed.name == "s64":
-            raise AudioError("it has 64-bit integer samples. Convert it with `ffmpeg -i FILE call.wav`.")
-        samples = frame.to_ndarray()
-        block = to_full_scale(samples.T if frame.format.is_planar else samples.reshape(-1, self.channels))
+        block = _to_block(frame)
         if self.is_amr:
             length = round(amr.FRAME_S * self.rate_hz)
             self.recent = block[-_BACKGROUND_FRAMES * length :, 0].reshape(-1, length)
@@ -167,3 +177,15 @@ class _Timeline:
             else:
                 self.flags.add("gaps_filled")
             yield block
+
+
+def _to_block(frame: av.AudioFrame) -> Block:
+    if frame.format.packed.name == "s64":
+        raise AudioError("it has 64-bit integer samples. Convert it with `ffmpeg -i FILE call.wav`.")
+    channels, dtype = frame.layout.nb_channels, format_dtypes[frame.format.name]
+    if frame.format.is_planar and channels > 1:
+        return to_full_scale(frame.to_ndarray().T)
+    # to_ndarray would copy even a single plane.
+    return to_full_scale(
+        np.frombuffer(memoryview(frame.planes[0]), dtype, frame.samples * channels).reshape(-1, channels)
+    )

@@ -4,6 +4,8 @@ import os
 import re
 import stat
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from io import BufferedReader
 from typing import TypeVar
 
@@ -17,7 +19,7 @@ _MAX_OGG_PAGE_BYTES = 65_307
 
 
 def decode(path: str, consume: Callable[[Stream], Result]) -> Result:
-    """Run `consume` on the file's stream. It is called afresh if the first decoder gives up part way."""
+    """Run `consume` on the file's stream. It is called afresh if a decoder gives up part way."""
     if "\0" in path:
         raise AudioError("it is not a possible file name. Check the path.")
     status = os.stat(path)  # noqa: PTH116 (a Path costs a tenth of reading a short call)
@@ -28,12 +30,14 @@ def decode(path: str, consume: Callable[[Stream], Result]) -> Result:
     with open(path, "rb") as file:  # noqa: PTH123
         head = file.read(_HEAD_BYTES)
         flags: set[str] = set()
-        runs_past_header = False
+        runs_past_header = ffmpeg_is_faster = False
         if wav.is_wav(head):
             layout = wav.read_layout(file, status.st_size)
-            if layout.is_pcm16:
+            if layout.pcm_bits == 16:
                 return consume(wav.pcm16_stream(file, layout))
             flags, runs_past_header = layout.flags, layout.real_bytes > layout.stated_bytes
+            # FFmpeg reads 24 bits twice as fast as libsndfile. It reads GSM faster too, but overflows on a loud call.
+            ffmpeg_is_faster = layout.pcm_bits == 24 and not flags
         if head.startswith(b"NIST_1A") and re.search(rb"law,embedded-shorten", head):
             raise AudioError(
                 "it is SPHERE with Shorten-compressed mu-law, which only LDC's sph2pipe decodes. "
@@ -42,20 +46,20 @@ def decode(path: str, consume: Callable[[Stream], Result]) -> Result:
         if head.startswith(b"OggS") and not _ends_ogg_stream(file, status.st_size):
             flags.add("truncated")
         is_mp4 = head[4:8] == b"ftyp"
-        if not (runs_past_header or is_mp4):
+        if not (runs_past_header or is_mp4 or ffmpeg_is_faster):
             from moodspeech.audio import sndfile
 
-            try:
-                with sndfile.open_stream(file.fileno(), head, flags) as stream:
-                    return consume(stream)
-            except UndecodedError:
-                pass
+            with suppress(UndecodedError), sndfile.open_stream(file.fileno(), head, flags) as stream:
+                return consume(stream)
         if is_mp4:
             _require_mp4_index(file, status.st_size)
 
     from moodspeech.audio import ffmpeg
 
-    with ffmpeg.open_stream(path, flags, to_end_of_file=runs_past_header) as stream:
+    open_stream = partial(ffmpeg.open_stream, path, flags, to_end_of_file=runs_past_header)
+    with suppress(UndecodedError), open_stream(in_bulk=True) as stream:
+        return consume(stream)
+    with open_stream(in_bulk=False) as stream:
         return consume(stream)
 
 

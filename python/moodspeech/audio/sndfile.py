@@ -49,11 +49,11 @@ def _is_cut_short(sound: _Sequential, head: bytes) -> bool:
 
 
 def _blocks(sound: _Sequential, descriptor: int) -> Iterator[Block]:
-    dtype = np.int16 if _FITS_INT16.fullmatch(sound.subtype) else np.float32
+    dtype = "int16" if _FITS_INT16.fullmatch(sound.subtype) else "float32"
     step = block_frames(sound.samplerate, sound.channels, sound.frames)
     for first in range(0, sound.frames, step):
         block = np.empty((min(step, sound.frames - first), sound.channels), dtype)
-        if len(sound.read(out=block)) < len(block):
+        if sound.buffer_read_into(block.data, dtype) < len(block):
             raise UndecodedError("it holds less than it states")
         yield block
     # libsndfile stops at the length it guessed for an MP3, and after the first link of a chained Ogg file.

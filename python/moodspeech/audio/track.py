@@ -1,5 +1,6 @@
 """One channel's blocks become 8 kHz samples, without the original ever being whole in memory."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,12 +53,13 @@ class Track:
         """Take the next samples, as int16 or floats."""
         self._count += len(samples)
         check_limits(self._rate_hz, 1, self._count)
-        samples = np.require(samples, requirements=["C", "A"])
+        if not (samples.flags.c_contiguous and samples.flags.aligned):
+            samples = samples.copy()
         self._inspect(samples)
         if self._resampler:
             # Scaling by a power of two is exact, so it can wait until there are fewer samples.
             self._scale = 2**-15 if samples.dtype == np.int16 else 1.0
-            self._keep(self._resampler.resample_chunk(samples.astype(np.float32, copy=False)) * self._scale)
+            self._keep(self._resampler.resample_chunk(samples.astype(np.float32, copy=False)))
         else:
             self._keep(samples if samples.dtype == np.int16 else samples.astype(np.float32, copy=False))
 
@@ -65,7 +67,7 @@ class Track:
         low, high = float(samples.min()), float(samples.max())
         peak = max(-low, high)
         is_int16 = samples.dtype == np.int16
-        if not np.isfinite(peak):
+        if not math.isfinite(peak):
             at_s = (self._count - len(samples) + np.argmin(np.isfinite(samples))) / self._rate_hz
             raise AudioError(
                 f"it holds NaN or infinite samples, the first at {at_s:.2f} s. "
@@ -90,8 +92,10 @@ class Track:
 
     def finish(self, flags: set[str]) -> Audio:
         if self._resampler:
-            self._keep(self._resampler.resample_chunk(np.empty(0, np.float32), last=True) * self._scale)
+            self._keep(self._resampler.resample_chunk(np.empty(0, np.float32), last=True))
         samples = np.frombuffer(self._joined, self._first.dtype) if self._joined else self._first
+        if self._scale != 1:
+            samples *= self._scale
         flags = flags | {"low_rate"} if self._rate_hz < RATE_HZ else flags
         clipped_share = self._clipped / max(self._count, 1)
         return Audio(samples, self._count / self._rate_hz, self._rate_hz, clipped_share, tuple(sorted(flags)))

@@ -24,7 +24,8 @@ class Layout:
 
     rate_hz: int
     channels: int
-    is_pcm16: bool
+    pcm_bits: int | None
+    """For little-endian integer samples."""
     start: int
     stated_bytes: int
     real_bytes: int
@@ -82,7 +83,7 @@ def read_layout(file: BufferedReader, file_bytes: int) -> Layout:
         could_be_stale = size == 0 or riff_bytes + 8 <= start + size + 1
         if _trailer_follows(file, start + size, file_bytes, order) or not could_be_stale:
             real_bytes = size
-    return Layout(rate_hz, channels, (codec, bits, order) == (_PCM, 16, "<"), start, size, real_bytes)
+    return Layout(rate_hz, channels, bits if (codec, order) == (_PCM, "<") else None, start, size, real_bytes)
 
 
 def _is_low_aligned(file: BufferedReader, start: int, size: int) -> bool:
