@@ -19,11 +19,14 @@ import moodspeech as ms
 import numpy as np
 import soundfile
 import soxr
+from moodspeech.audio import ffmpeg_bulk
 from moodspeech.audio.load import load
 from recordings import RATE_HZ, excerpt, read_speech
 
 DURATION_S = 120
+ROUNDS = 15
 RATES_HZ = (8000, 16000, 44100, 48000)
+BULK_FORMATS = {"aac": "mov", "libopus": "matroska"}
 # File name, encoding, rates, channels.
 CASES = [
     ("a.wav", "PCM_16", RATES_HZ, 1),
@@ -58,7 +61,8 @@ def write(path, encoding, samples, rate_hz, channels):
             output.mux([*track.encode(frame), *track.encode(None)])
 
 
-def decode_only(path, encoding):
+def decode_plainly(path, encoding):
+    """As a script would: all at once with soundfile, or a packet at a time with PyAV."""
     if encoding.isupper():
         soundfile.read(path, dtype="int16" if encoding in ("PCM_16", "ULAW", "GSM610") else "float32")
         return
@@ -68,6 +72,15 @@ def decode_only(path, encoding):
                 packet.decode()
 
 
+def decode_only(path, encoding):
+    """The faster way, where moodspeech has one."""
+    if encoding not in BULK_FORMATS:
+        decode_plainly(path, encoding)
+        return
+    for _ in ffmpeg_bulk.frames(path, BULK_FORMATS[encoding], DURATION_S, 1):
+        pass
+
+
 def resample_only(samples, rate_hz):
     if rate_hz != RATE_HZ:
         soxr.resample(samples, rate_hz, RATE_HZ)
@@ -75,7 +88,7 @@ def resample_only(samples, rate_hz):
 
 def best_ms(*jobs):
     """Each job's least CPU time. They take turns, so that a slow spell of the machine hits all alike."""
-    times = np.empty((5, len(jobs)))
+    times = np.empty((ROUNDS, len(jobs)))
     for round_, place in np.ndindex(times.shape):
         start = time.process_time()
         jobs[place]()
@@ -85,25 +98,30 @@ def best_ms(*jobs):
 
 def main(folder, work):
     speech = excerpt(read_speech(folder), DURATION_S)
-    print(f"Milliseconds for a {DURATION_S} s call. 'Rest' is what the total adds to the three parts, as their share.")
-    print("| Format | Rate | Decoder | Resampler | Engine | Total | Rest | Times real time |\n" + "|---" * 8 + "|")
+    print(f"Milliseconds for a {DURATION_S} s call. 'Rest' is what the total adds to the three parts.")
+    print("'Script' is the sum of those parts with the libraries' usual decoding calls.")
+    print(
+        "| Format | Rate | Decoder | Resampler | Engine | Rest | Total | Script | Times real time |\n"
+        + "|---" * 9
+        + "|"
+    )
     for name, encoding, rates_hz, channels in CASES:
         for rate_hz in rates_hz:
             samples, path = soxr.resample(speech, RATE_HZ, rate_hz), str(work / name)
             write(path, encoding, samples, rate_hz, channels)
             # What the decoder gives: the resampler must first turn int16 into floats.
             decoded = samples if encoding == "PCM_16" else samples.astype(np.float32)
-            decoder, resampler, engine, total = best_ms(
+            plain, decoder, resampler, engine, total = best_ms(
+                partial(decode_plainly, path, encoding),
                 partial(decode_only, path, encoding),
                 partial(resample_only, decoded, rate_hz),
                 partial(ms.extract, load(path)),
                 partial(ms.extract, path),
             )
             label = f"{name[2:]} {encoding.lower()}{' stereo' * (channels == 2)}"
-            print(
-                f"| {label} | {rate_hz} | {decoder:.1f} | {resampler:.1f} | {engine:.1f} | {total:.1f} "
-                f"| {total / (decoder + resampler + engine) - 1:.0%} | {1000 * DURATION_S / total:.0f} |"
-            )
+            rest, script = total - decoder - resampler - engine, plain + resampler + engine
+            cells = " | ".join(f"{time_ms:.1f}" for time_ms in (decoder, resampler, engine, rest, total, script))
+            print(f"| {label} | {rate_hz} | {cells} | {1000 * DURATION_S / total:,.0f} |")
 
 
 if __name__ == "__main__":

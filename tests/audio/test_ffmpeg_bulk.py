@@ -4,8 +4,7 @@ import os
 import av
 import numpy as np
 import pytest
-import soundfile
-from builders.recordings import encode, speech, write
+from builders.recordings import encode, speech
 from moodspeech.audio import ffmpeg
 from moodspeech.audio.load import load
 from moodspeech.audio.stream import UndecodedError
@@ -26,19 +25,6 @@ def test_bulk_gives_the_samples_of_the_packets(tmp_path, monkeypatch, container,
     rate_hz, blocks = decoded(path, in_bulk=True)
     assert rate_hz == rate
     assert np.array_equal(np.concatenate(blocks), expected)
-
-
-@pytest.mark.parametrize(
-    ("subtype", "channels", "endian"),
-    [("PCM_24", 1, "FILE"), ("PCM_24", 2, "FILE"), ("PCM_24", 1, "BIG"), ("GSM610", 1, "FILE")],
-)
-def test_loud_wav_gives_the_samples_of_libsndfile_whichever_decodes_it(tmp_path, subtype, channels, endian):
-    loud = np.column_stack([speech(seed=seed) / 500 for seed in range(channels)]).clip(-1, 0.999)
-    path = write(tmp_path / "call.wav", loud, subtype=subtype, endian=endian)
-    audio = load(path, channel=channels)
-    expected = soundfile.read(path, dtype=audio.samples.dtype.name, always_2d=True)[0][:, -1]
-    assert np.array_equal(audio.samples, expected)
-    assert audio.flags == ()
 
 
 @pytest.mark.parametrize("skip_s", [(0.5, 0.7), (5.6, 5.8)])

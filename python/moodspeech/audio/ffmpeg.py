@@ -18,6 +18,8 @@ from moodspeech.errors import AudioError
 _FORMATS = "aac,aiff,amr,asf,au,caf,flac,gsm,matroska,mov,mp3,nistsphere,ogg,w64,wav"
 # The length of other formats is a guess from the bit rate.
 _STATES_LENGTH = ("flac", "matroska", "mov", "nistsphere", "ogg")
+# In bulk, a read error looks like the end. Only a stated length of the whole file shows that nothing is missing.
+_BULK_FORMATS = ("matroska", "mov")
 # Recorders stamp packets by the wall clock; a smaller step than this is their jitter.
 _GAP_S = 0.06
 _END_TOLERANCE_S = 0.3
@@ -34,8 +36,9 @@ def open_stream(path: str, flags: set[str], *, to_end_of_file: bool, in_bulk: bo
     try:
         with av.open("file:" + path, container_options=options, metadata_errors="ignore") as container:
             timeline = _Timeline(container, flags)
-            # Only a stated length shows that nothing went missing in bulk.
-            in_bulk = in_bulk and bool(timeline.stated_s) and not timeline.is_amr
+            in_bulk = (
+                in_bulk and timeline.format_name in _BULK_FORMATS and timeline.stated_s > 0 and not timeline.is_amr
+            )
             with closing(timeline.bulk_blocks(path) if in_bulk else timeline.blocks()) as blocks:
                 first = next(blocks)  # only a decoded frame tells the real rate: HE-AAC doubles the header's
                 yield Stream(timeline.rate_hz, timeline.channels, chain([first], blocks), flags)
@@ -75,9 +78,7 @@ class _Timeline:
 
     def _stated_s(self) -> float:
         # An MP3 has a start time only if it has the header that also gives its length.
-        # A WAV header is wrong if it has raised a flag.
-        is_stated = {"mp3": bool(self.origin), "wav": not self.flags}
-        if not is_stated.get(self.format_name, self.format_name in _STATES_LENGTH):
+        if self.format_name not in _STATES_LENGTH and not (self.format_name == "mp3" and self.origin):
             return 0.0
         if self.track.duration:
             return self.track.duration * self.tick_s

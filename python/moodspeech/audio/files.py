@@ -30,14 +30,12 @@ def decode(path: str, consume: Callable[[Stream], Result]) -> Result:
     with open(path, "rb") as file:  # noqa: PTH123
         head = file.read(_HEAD_BYTES)
         flags: set[str] = set()
-        runs_past_header = ffmpeg_is_faster = False
+        runs_past_header = False
         if wav.is_wav(head):
             layout = wav.read_layout(file, status.st_size)
-            if layout.pcm_bits == 16:
-                return consume(wav.pcm16_stream(file, layout))
+            if layout.sample_bytes:
+                return consume(wav.pcm_stream(file, layout))
             flags, runs_past_header = layout.flags, layout.real_bytes > layout.stated_bytes
-            # FFmpeg reads 24 bits twice as fast as libsndfile. It reads GSM faster too, but overflows on a loud call.
-            ffmpeg_is_faster = layout.pcm_bits == 24 and not flags
         if head.startswith(b"NIST_1A") and re.search(rb"law,embedded-shorten", head):
             raise AudioError(
                 "it is SPHERE with Shorten-compressed mu-law, which only LDC's sph2pipe decodes. "
@@ -46,7 +44,7 @@ def decode(path: str, consume: Callable[[Stream], Result]) -> Result:
         if head.startswith(b"OggS") and not _ends_ogg_stream(file, status.st_size):
             flags.add("truncated")
         is_mp4 = head[4:8] == b"ftyp"
-        if not (runs_past_header or is_mp4 or ffmpeg_is_faster):
+        if not (runs_past_header or is_mp4):
             from moodspeech.audio import sndfile
 
             with suppress(UndecodedError), sndfile.open_stream(file.fileno(), head, flags) as stream:

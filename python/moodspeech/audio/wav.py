@@ -1,4 +1,4 @@
-"""Where a WAV file's samples really are, whatever its header says, and a direct reader for 16-bit PCM."""
+"""Where a WAV file's samples really are, whatever its header says, and a direct reader for 16- and 24-bit PCM."""
 
 import re
 import struct
@@ -8,7 +8,8 @@ from io import BufferedReader
 
 import numpy as np
 
-from moodspeech.audio.stream import Block, Stream, block_frames, check_limits
+from moodspeech.audio.arrays import to_full_scale
+from moodspeech.audio.stream import BLOCK_FRAMES, Block, Stream, block_frames, check_limits
 from moodspeech.errors import AudioError
 
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
@@ -24,8 +25,8 @@ class Layout:
 
     rate_hz: int
     channels: int
-    pcm_bits: int | None
-    """For little-endian integer samples."""
+    sample_bytes: int
+    """2 or 3 if `pcm_stream` can read the samples, and otherwise 0."""
     start: int
     stated_bytes: int
     real_bytes: int
@@ -83,7 +84,8 @@ def read_layout(file: BufferedReader, file_bytes: int) -> Layout:
         could_be_stale = size == 0 or riff_bytes + 8 <= start + size + 1
         if _trailer_follows(file, start + size, file_bytes, order) or not could_be_stale:
             real_bytes = size
-    return Layout(rate_hz, channels, bits if (codec, order) == (_PCM, "<") else None, start, size, real_bytes)
+    sample_bytes = bits // 8 if (codec, order) == (_PCM, "<") and bits in (16, 24) else 0
+    return Layout(rate_hz, channels, sample_bytes, start, size, real_bytes)
 
 
 def _is_low_aligned(file: BufferedReader, start: int, size: int) -> bool:
@@ -108,18 +110,25 @@ def _trailer_follows(file: BufferedReader, end: int, file_bytes: int, order: str
     return False
 
 
-def pcm16_stream(file: BufferedReader, layout: Layout) -> Stream:
-    """Read the samples straight into arrays: at 8 kHz mono, this one copy is all the decoding there is."""
-    frames = layout.real_bytes // (2 * layout.channels)
+def pcm_stream(file: BufferedReader, layout: Layout) -> Stream:
+    """Read the samples straight into arrays: at 8 kHz mono in 16 bits, this one copy is all the decoding there is."""
+    frame_bytes = layout.sample_bytes * layout.channels
+    frames = layout.real_bytes // frame_bytes
     check_limits(layout.rate_hz, layout.channels, frames)
-    step = block_frames(layout.rate_hz, layout.channels, frames)
+    step = block_frames(layout.rate_hz, layout.channels, frames) if layout.sample_bytes == 2 else BLOCK_FRAMES
+    # 24 bits are read as the top of a 32-bit word that starts a byte early.
+    lead_bytes = layout.sample_bytes - 2
 
     def blocks() -> Iterator[Block]:
         file.seek(layout.start)
         for first in range(0, frames, step):
-            block = np.empty((min(step, frames - first), layout.channels), np.int16)
-            if file.readinto(block.data) != block.nbytes:
+            count = min(step, frames - first)
+            raw = np.empty(lead_bytes + count * frame_bytes, np.uint8)
+            if file.readinto(raw.data[lead_bytes:]) != count * frame_bytes:
                 raise AudioError("it shrank while it was being read. Run again once it is complete.")
-            yield block
+            if lead_bytes:
+                yield to_full_scale(np.ndarray((count, layout.channels), "<i4", raw, strides=(frame_bytes, 3)) & ~0xFF)
+            else:
+                yield raw.view("<i2").reshape(count, layout.channels)
 
     return Stream(layout.rate_hz, layout.channels, blocks(), layout.flags)
