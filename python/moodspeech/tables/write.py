@@ -39,7 +39,7 @@ def write_csv(table: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
     # Arrow writes numbers ten times as fast as pandas. All else is spelled as pandas does.
     columns = [column if column.dtype.kind in "fiu" else _guarded(column) for _, column in table.items()]
     # Arrow quotes all text or none, and always the header.
-    quoted = any(column.str.contains('[,"\r\n]').any() for column in columns if column.dtype == "str")
+    quoted = any(column.str.contains('[,"\r\n]').any() for column in columns if column.dtype.kind == "O")
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
     header = _guarded(table.columns.to_series()).to_frame().T
     with atomic_path(path) as partial, partial.open("wb") as file:
@@ -50,7 +50,7 @@ def write_csv(table: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
 def _guarded(column: "pd.Series[Any]") -> "pd.Series[str]":
     if column.dtype.kind in "OU":
         column = column.astype(object).map(_guard)
-    return column.astype("str")
+    return column.astype("string")
 
 
 def _guard(value: object) -> object:
