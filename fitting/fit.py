@@ -18,9 +18,9 @@ from scenes import Scenes
 from scipy import ndimage
 
 ROOT = Path(__file__).resolve().parent.parent
-SCENES = 4000
+SCENES = 6000
 SCORER_STEPS = 25000
-DETECTOR_STEPS = 50000
+DETECTOR_STEPS = 120000
 OCTAVE_INPUT = 1
 NEAR_OCTAVES = 0.12
 SEQUENCE_STEPS = 384

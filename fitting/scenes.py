@@ -49,6 +49,17 @@ def _tones(rng: Generator, frames: int) -> Clip:
     return _clip(wave, tone=_at_frames(sounding))
 
 
+def _steady(rng: Generator, frames: int) -> Clip:
+    """A sound that never changes. Only its spectrum tells which kind it is, so that takes many short examples."""
+    chance = rng.random()
+    if chance < 0.55:
+        wave, contour_hz = vowels.synthetic(rng, frames * HOP)
+        return _clip(wave, pitch_hz=_at_frames(contour_hz), voiced=1, speech=1)
+    if chance < 0.85:
+        return _clip(sounds.unbroken_tone(rng, frames * HOP), tone=1)
+    return _clip(sounds.hum(rng, frames * HOP, beside_speech=False))
+
+
 def _music(rng: Generator, frames: int) -> Clip:
     return _clip(sounds.music(rng, frames * HOP), music=1)
 
@@ -89,14 +100,14 @@ class Scenes:
 
     def _foreground(self, rng: Generator, frames: int, snr_db: float) -> Clip:
         shares = {
-            "conversation": 0.455,
-            "hum": 0.02,
-            "recording": 0.12,
-            "vowel": 0.26,
-            "talk": 0.025,
-            "tones": 0.05,
-            "music": 0.035,
-            "nothing": 0.035,
+            "conversation": 0.33,
+            "recording": 0.085,
+            "vowel": 0.16,
+            "steady": 0.33,
+            "talk": 0.02,
+            "tones": 0.025,
+            "music": 0.025,
+            "nothing": 0.025,
         }
         kind = rng.choice(list(shares), p=list(shares.values()))
         if kind == "conversation":
@@ -105,8 +116,8 @@ class Scenes:
             return self._sustained(rng, rng.integers(120, 700))
         if kind in (makers := {"talk": _synthetic_talk, "tones": _tones, "music": _music}):
             return makers[kind](rng, frames)
-        if kind == "hum":
-            return _clip(sounds.hum(rng, frames // 2 * HOP, beside_speech=False))
+        if kind == "steady":
+            return _steady(rng, rng.integers(150, 400))
         if kind == "nothing":
             return _clip(np.zeros(frames * HOP))
         whole = self.recordings[rng.integers(len(self.recordings))]
@@ -125,6 +136,8 @@ class Scenes:
         snr_db = rng.uniform(5, 20) if rng.random() < 0.5 else rng.uniform(20, 55)
         samples, labels = self._foreground(rng, frames, snr_db)
         wave, labels = samples.astype(float), labels.copy()
+        if len(labels) < 400 and rng.random() < 0.15:  # a test signal, which has been through no room or line
+            return Clip((wave * log_uniform(rng, 0.01, 0.15)).astype(np.float32), labels)
         if rng.random() < 0.3:  # a soft or nasal voice, in which one low harmonic towers over the rest
             resonance = signal.iirpeak(rng.uniform(230, 520), rng.uniform(1.5, 4), fs=RATE_HZ)
             muffled = signal.filtfilt(*resonance, wave) + wave * log_uniform(rng, 0.04, 0.4)

@@ -119,8 +119,6 @@ def tones(rng: Generator, length: int) -> tuple[Wave, NDArray[np.bool_]]:
     kind = rng.choice(["call", "keypad", "beep"], p=[0.5, 0.3, 0.2])
     notes_hz = CALL_TONES_HZ[rng.integers(len(CALL_TONES_HZ))] if kind == "call" else (log_uniform(rng, 340, 2500),)
     on_s = log_uniform(rng, 0.05, 0.5) if kind == "keypad" else log_uniform(rng, 0.15, 8)
-    if kind == "call" and rng.random() < 0.3:  # a dial tone never breaks
-        on_s = length / RATE_HZ
     off_s = log_uniform(rng, 0.04, 0.6) if kind == "keypad" else min(on_s * rng.uniform(0.4, 3), 3)
     track, sounding = np.zeros(length), np.zeros(length, bool)
     for start in range(0, length, int((on_s + off_s) * RATE_HZ)):
@@ -130,6 +128,17 @@ def tones(rng: Generator, length: int) -> tuple[Wave, NDArray[np.bool_]]:
         _add(track, start, sum(np.sin(2 * np.pi * hz * times_s) * rng.uniform(0.8, 1.2) for hz in notes_hz))
         sounding[start : start + len(times_s)] = True
     return track / np.sqrt(np.mean(track[sounding] ** 2)), sounding
+
+
+def unbroken_tone(rng: Generator, length: int) -> Wave:
+    """A dial tone, a key that is held down, or a whistle on the line."""
+    notes_hz = [
+        CALL_TONES_HZ[rng.integers(len(CALL_TONES_HZ))],
+        tuple(rng.choice(row) for row in KEYPAD_HZ),
+        (log_uniform(rng, 340, 2500),),
+    ][rng.choice(3, p=[0.65, 0.25, 0.1])]
+    times_s = np.arange(length) / RATE_HZ + rng.random()
+    return unit(np.sum([np.sin(2 * np.pi * hz * times_s) * rng.uniform(0.8, 1.2) for hz in notes_hz], axis=0))
 
 
 def _instrument(rng: Generator, length: int, beat: int, scale_hz: Wave) -> Wave:

@@ -10,18 +10,24 @@ from voices import RATE_HZ
 
 def held(rng: Generator, length: int, talkers: list[Clip]) -> tuple[Wave, Wave]:
     """The sound and its pitch in each sample."""
-    chance = rng.random()
-    if chance < 0.76:
+    if rng.random() < 0.85:
         return _natural(rng, length, talkers[rng.integers(len(talkers))])
-    pitch_hz = log_uniform(rng, 65, 495)
+    return synthetic(rng, length, log_uniform(rng, 0.001, 0.03))
+
+
+def synthetic(rng: Generator, length: int, jitter_rel: float = 0) -> tuple[Wave, Wave]:
+    """A machine's vowel and its pitch. The ends of the range get more, since hum and tones are most alike there."""
+    pitch_hz = 64 * (498 / 64) ** rng.beta(0.7, 0.7)
+    if rng.random() < 0.3:  # at a round pitch every frame is the same, as in many tones
+        pitch_hz = 25.0 * round(log_uniform(rng, 3, 19))
     contour_hz = np.full(length, pitch_hz)
-    if chance < 0.88:
-        formants_hz = (rng.uniform(max(280, pitch_hz), 850), rng.uniform(900, 2300))
-        jitter = rng.choice([0, 1, 1]) * log_uniform(rng, 0.001, 0.03)
-        options = {"pitch_hz": pitch_hz, "jitter_rel": jitter, "shimmer_rel": 5 * jitter, "formants_hz": formants_hz}
-        return unit(np.resize(vowel(length / RATE_HZ, **options, seed=rng.integers(2**31)).samples, length)), contour_hz
+    if jitter_rel or rng.random() < 0.5:
+        formants_hz = (rng.uniform(280, 850), rng.uniform(900, 2300))
+        options = {"pitch_hz": pitch_hz, "jitter_rel": jitter_rel, "shimmer_rel": 5 * jitter_rel}
+        voice = vowel(length / RATE_HZ, **options, formants_hz=formants_hz, seed=rng.integers(2**31))
+        return unit(np.resize(voice.samples, length)), contour_hz
     # A perfectly steady sound needs clear harmonics, or it is a tone.
-    gains = np.arange(1, rng.choice([6, 12, 60, 60])) ** -rng.uniform(0, 1.3)
+    gains = np.arange(1, rng.choice([4, 6, 9, 12, 60, 60])) ** -max(rng.uniform(-0.2, 1.6), 0)
     return unit(coloured(rng, partials(rng, contour_hz, gains), 0, rng.uniform(0, 4))), contour_hz
 
 

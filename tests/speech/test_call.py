@@ -60,6 +60,22 @@ def test_results_are_the_same_bits_on_any_number_of_threads():
         assert list(pool.map(table, calls)) == list(map(table, calls))
 
 
+@pytest.mark.parametrize("cut", [0, 80, 160, 1200, 2480])
+def test_an_earlier_call_leaves_nothing_in_the_reused_tables(cut):
+    samples = talk(20, speech_s=[(2, 7), (12, 20)]).samples[: 150_000 - cut]
+
+    def values():
+        call = ms.extract(samples, 8000, features=BOTH)
+        table = np.r_[call.to_pandas().to_numpy().ravel(), list(call.measures().values())]
+        return ms.frames(samples, 8000).values.tobytes(), table.tobytes(), ms.perturbation(samples, 8000)
+
+    with ThreadPoolExecutor(1) as new_thread:
+        expected = new_thread.submit(values).result()
+    for earlier in (vowel(31).samples, line.tone([425], 25), talk(40, pause_s=0.1).samples):
+        ms.extract(earlier, 8000, features=BOTH)
+        assert values() == expected
+
+
 @pytest.mark.parametrize(
     ("samples", "status"),
     [

@@ -58,7 +58,7 @@ TONES = {
 
 
 @pytest.mark.parametrize("name", [*NOT_SPEECH, *TONES])
-@pytest.mark.parametrize("floor_rms", [0, 1e-3])
+@pytest.mark.parametrize("floor_rms", [0, 1e-3, 1e-2])
 def test_noise_hum_and_tones_are_neither_voiced_nor_speech(name, floor_rms):
     samples = (NOT_SPEECH | TONES)[name]
     samples = samples + floor_rms * np.random.default_rng(1).normal(size=len(samples))

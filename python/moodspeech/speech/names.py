@@ -6,7 +6,7 @@ from moodspeech import _core
 from moodspeech.speech import dialogue, rhythm
 from moodspeech.speech.quality import Pauses, Pitch, Quality
 
-ENGINE_VERSION = 1
+ENGINE_VERSION = 2
 """Goes up whenever a feature's value changes, so that stores and models never mix two definitions."""
 
 FEATURE_NAMES: dict[str, tuple[str, ...]] = {

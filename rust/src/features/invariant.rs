@@ -10,7 +10,6 @@ use fearless_simd_macros::simd;
 
 use super::pauses::{self, Lengths};
 use super::perturbation::Perturbation;
-
 use super::{frame_count, spread};
 use crate::dsp::columns::Columns;
 use crate::dsp::lanes::{Lanes, decibels, splat};

@@ -8,7 +8,6 @@ use rustfft::num_complex::Complex32;
 use rustfft::{Fft, FftPlanner};
 
 use super::{frame_count, spread};
-
 use crate::dsp::runs::{joined, runs, runs_above};
 use crate::dsp::statistics::percentile;
 use crate::frames::spectrum::FULL_SCALE_DB;

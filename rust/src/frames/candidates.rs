@@ -16,9 +16,7 @@ use super::background::audible;
 use super::step;
 use super::windows::{SLOW_RATE_HZ, WINDOW, Windows};
 use crate::dsp::columns::Columns;
-
 use crate::dsp::fft128::{Complex, Fft128, POINTS, Phasor};
-
 use crate::dsp::lanes::{LEAST_POWER, Lanes, decibels, exp2, indicator, rough_log2, rough_sqrt, splat};
 use crate::signal::Signal;
 

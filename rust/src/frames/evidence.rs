@@ -46,7 +46,8 @@ pub fn inputs<S: Simd>(simd: S, background: &Background, steps: &Columns, row: u
     out[3 * BANDS + ORDER..].copy_from_slice(&[
         (level_db - background.speech_db).min(20.0).mul_add(0.07, 1.0),
         (level_db - floor_db).max(-6.0).min(20.0) * 0.1,
-        splat(simd, (floor_db - background.speech_db) * 0.05 + 1.5),
+        // A long, loud tone lifts the floor far above the speech, beyond anything that was fitted on.
+        splat(simd, (floor_db - background.speech_db).min(0.0) * 0.05 + 1.5),
         // Square roots spread out the small changes that tell a machine from a steady voice.
         (flux_db * (0.3 / BANDS as f32)).sqrt(),
         lsf_change.sqrt() * 2.0,

@@ -6,10 +6,8 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::spectrum::{BANDS, Frame, Spectrum};
-
 use super::{FRAME_LENGTH, HOP, MEL_BANDS, STEP, Tables, column, step, waveform};
 use crate::dsp::columns::Columns;
-
 use crate::dsp::lanes::{Lanes, decibels, splat};
 use crate::dsp::lsf;
 use crate::signal::Signal;

@@ -7,7 +7,8 @@
 //! 3. `candidates`: four possible pitches per step.
 //! 4. `scorer` and `tracking`: the best path through them, filled in for the frames between.
 //! 5. `evidence` and `detector`: whether each frame is speech, voiced, a tone or music.
-//! 6. `levels::mel_bands`: the Mel bands of the frames between, only for the stretches that are asked for.
+//! 6. `levels::mel_bands`: the Mel bands of the frames between. `analyse` leaves this one to its callers, which may
+//!    need only the segments.
 
 pub mod background;
 pub mod candidates;
@@ -115,11 +116,12 @@ pub mod step {
     pub const COUNT: usize = MUSIC_PROB + 1;
 }
 
+/// The fields drop in this order, which hands each table its own spare buffer in the next call.
 pub struct Tables {
-    /// A row per whole frame of the signal, laid out as in `column`.
-    pub frames: Columns,
     /// A row per even frame, laid out as in `step`.
     pub steps: Columns,
+    /// A row per whole frame of the signal, laid out as in `column`.
+    pub frames: Columns,
 }
 
 /// Passes 1 to 5.

@@ -36,7 +36,6 @@ struct Plan {
 /// Bins `k` and `128 - k`, which the transform yields together.
 struct Pair {
     twiddle: Phasor,
-
     /// What a DC level leaks into each, per unit of bin 0.
     leaks: [Phasor; 2],
     /// cos(lag·ω) of bin `k` from lag 1 on: its weights in the autocorrelation. The other's differ only in sign.
@@ -105,6 +104,7 @@ fn transform<S: Simd>(simd: S, plan: &Plan, frame: &Frame<S>, work: &mut [Comple
         #[inline(always)]
         |group, i| match 16 * group + 2 * i {
             n if 16 * group < FRAME_LENGTH => {
+                // Past the frame's end, the window is 0.
                 let at = n.min(FRAME_LENGTH - 2);
                 Complex { re: frame[at] * plan.window[n], im: frame[at + 1] * plan.window[n + 1] }
             }
@@ -113,7 +113,8 @@ fn transform<S: Simd>(simd: S, plan: &Plan, frame: &Frame<S>, work: &mut [Comple
     );
 }
 
-/// Unpacks the real spectrum in place, as a magnitude and a power per bin. Returns the autocorrelation from lag 1 on.
+/// Unpacks the real spectrum in place: each bin gets its magnitude in `re`, and its power without DC in `im`.
+/// Returns the autocorrelation from lag 1 on.
 #[inline(always)]
 fn unpack<S: Simd, const POWERS: bool>(simd: S, plan: &Plan, work: &mut [Complex<S>; POINTS]) -> [Lanes<S>; ORDER] {
     let (mut autocorrelation, minus_dc) = ([splat(simd, 0.0); ORDER], (work[0].re + work[0].im) * -2.0);
@@ -165,4 +166,44 @@ fn sum_bands<S: Simd, const POWERS: bool>(simd: S, plan: &Plan, work: &mut [Comp
         }
     }
     bands
+}
+
+#[cfg(test)]
+mod tests {
+    use rustfft::num_complex::Complex64;
+
+    use super::*;
+    use crate::dsp::lanes::on_every_level;
+
+    fn sample(n: usize) -> f64 {
+        (n * n * 31 % 101) as f64 / 101.0 + (0.4 * n as f64).sin()
+    }
+
+    /// The power in a bin, by the definition, once the windowed mean is removed.
+    fn power(bin: usize) -> f64 {
+        let window = |n: usize| 0.54 - 0.46 * (TAU * n as f64 / 199.0).cos();
+        let mean = (0..200).map(|n| sample(n) * window(n)).sum::<f64>() / (0..200).map(window).sum::<f64>();
+        let term = |n: usize| Complex64::from_polar((sample(n) - mean) * window(n), TAU * (n * bin) as f64 / 256.0);
+        (0..200).map(term).sum::<Complex64>().norm_sqr()
+    }
+
+    fn check<S: Simd>(simd: S) {
+        let frame = std::array::from_fn(|n| splat(simd, sample(n) as f32));
+        let (found, corners_hz) = (Spectrum::new(simd).bands::<true>(simd, &frame), mel_corners_hz());
+        let below =
+            |corner: usize| (2..128).filter(|&bin| bin as f64 * 31.25 < corners_hz[corner]).map(power).sum::<f64>();
+        for (band, found) in found.powers.iter().enumerate() {
+            let expected = below(BAND_ENDS[band]) - band.checked_sub(1).map_or(0.0, |lower| below(BAND_ENDS[lower]));
+            assert!((f64::from(found[0]) / expected - 1.0).abs() < 1e-4, "band {band}");
+        }
+        for (lag, found) in found.autocorrelation.iter().enumerate() {
+            let expected: f64 = (2..128).map(|bin| power(bin) * (TAU * (lag * bin) as f64 / 256.0).cos()).sum();
+            assert!((f64::from(found[0]) - expected).abs() < 1e-5 * below(15), "lag {lag}");
+        }
+    }
+
+    #[test]
+    fn powers_and_autocorrelation_match_float64_without_the_dc_level() {
+        on_every_level!(simd => check(simd));
+    }
 }

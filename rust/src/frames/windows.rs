@@ -5,7 +5,6 @@ use fearless_simd_macros::simd;
 
 use super::{FRAME_LENGTH, STEP};
 use crate::dsp::decimate::{DELAY, Decimator};
-
 use crate::dsp::lanes::{Lanes, splat};
 use crate::signal::{RATE_HZ, Signal};
 
@@ -24,7 +23,6 @@ pub struct Windows<S: Simd> {
     next_sum: Lanes<S>,
     next_row: Option<usize>,
     decimator: Decimator,
-
     fast: [Lanes<S>; STEP + 2 * DELAY],
 }
 
@@ -39,7 +37,6 @@ impl<S: Simd> Windows<S> {
             next_sum: zero,
             next_row: None,
             decimator: Decimator::default(),
-
             fast: [zero; _],
         }
     }
@@ -73,4 +70,29 @@ fn advance<S: Simd>(simd: S, windows: &mut Windows<S>, signal: &Signal, row: usi
     }
     windows.mean = (windows.next_sum + windows.next_sum.slide::<1>(sum)) * (0.5 / SLOW_HOP as f32);
     (windows.next_sum, windows.next_row) = (sum, Some(row));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dsp::lanes::on_every_level;
+    use crate::signal::Samples;
+
+    fn check<S: Simd>(simd: S) {
+        let tone = |at: usize| (std::f32::consts::TAU * (at % 50) as f32 / 50.0).sin();
+        let samples: Vec<f32> = (0..20_000).map(tone).collect();
+        let (signal, mut windows, lanes) = (Signal::new(Samples::Float(&samples)), Windows::new(simd), Lanes::<S>::LEN);
+        for (block, follows) in [(1, false), (2, true), (5, false)] {
+            assert_eq!(windows.read(simd, &signal, block * lanes), follows);
+            for (n, lane) in (0..WINDOW).flat_map(|n| (0..lanes).map(move |lane| (n, lane))) {
+                let centre = (block * lanes + lane) * STEP + FRAME_LENGTH / 2;
+                assert!((windows.samples[n][lane] - tone(centre + 2 * n + 1 - WINDOW)).abs() < 0.01);
+            }
+        }
+    }
+
+    #[test]
+    fn each_window_is_centred_on_its_step_even_after_a_skip() {
+        on_every_level!(simd => check(simd));
+    }
 }

@@ -9,7 +9,6 @@ use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;
 
 use super::SampleArray;
-
 use crate::dsp::lanes::best_level;
 use crate::features::segments::{Rule, SHORTEST_FRAMES};
 use crate::features::{self, Options, acoustic, invariant};
