@@ -20,6 +20,7 @@ import numpy as np
 import soundfile
 import soxr
 from moodspeech.audio import ffmpeg_bulk
+from moodspeech.audio.files import decode
 from moodspeech.audio.load import load
 from recordings import RATE_HZ, excerpt, read_speech
 
@@ -74,6 +75,9 @@ def decode_plainly(path, encoding):
 
 def decode_only(path, encoding):
     """The faster way, where moodspeech has one."""
+    if encoding == "PCM_24":
+        decode(path, lambda stream: sum(map(len, stream.blocks)))
+        return
     if encoding not in BULK_FORMATS:
         decode_plainly(path, encoding)
         return

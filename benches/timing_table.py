@@ -31,6 +31,7 @@ from solver_clock import solver_times_s
 from synthetic import STUDY_SIZES, write_recording, write_study
 
 REPEAT_FOR_S = 0.3
+LEAST_ROUNDS = 3  # a virtual machine can be very slow to hand over memory for the first time
 GROWTH_LIMIT = 12  # leaves room for noise, and for a sort
 
 
@@ -87,7 +88,7 @@ def peak_mib():
 
 def best_s(call):
     times_s = []
-    while sum(times_s) < REPEAT_FOR_S:
+    while len(times_s) < LEAST_ROUNDS or sum(times_s) < REPEAT_FOR_S:
         start_s = time.process_time()
         call()
         times_s.append(time.process_time() - start_s)
