@@ -49,7 +49,7 @@ def take(block: Block, choice: Choice) -> Block:
         return block[:, 0]
     if choice != "mix":
         if block.shape[1] == 2 and block.dtype == "<i2" and block.flags.c_contiguous:
-            # Cutting each pair of samples in half is four times as fast as copying every second one.
+            # NumPy cuts each pair of samples in half faster than it copies every second one.
             pairs = block.view("<i4")[:, 0]
             return (pairs >> 16 if choice else pairs).astype(np.int16)
         return block[:, choice]

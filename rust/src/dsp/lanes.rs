@@ -11,7 +11,7 @@ pub type Lanes<S> = <S as Simd>::f32s;
 
 pub const MAX_LANES: usize = 16;
 
-/// Starts on a cache line. A vector store that straddles two takes several times as long.
+/// Starts on a cache line, so that vectors stored in it do not straddle two.
 #[repr(align(64))]
 pub struct Aligned<T>(pub T);
 

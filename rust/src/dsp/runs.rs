@@ -10,7 +10,7 @@ pub fn runs(mut frames: Range<usize>, holds: impl Fn(usize) -> bool) -> impl Ite
     })
 }
 
-/// The same for values above `least`, several times as fast.
+/// The same for values above `least`, skipping whole blocks of them.
 pub fn runs_above(values: &[f32], least: f32, frames: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let (values, mut end) = (&values[..frames.end], frames.start);
     std::iter::from_fn(move || {

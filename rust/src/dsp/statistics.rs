@@ -4,7 +4,7 @@ use fearless_simd::{f32x16, prelude::*};
 
 /// Interpolates between the two nearest ranks, as NumPy does.
 pub fn percentiles<const COUNT: usize>(values: impl IntoIterator<Item = f32>, percents: [f64; COUNT]) -> [f32; COUNT] {
-    // Integers in the same order are compared twice as fast. Flipping the same bits again undoes this.
+    // Integers in the same order are simpler to compare. Flipping the same bits again undoes this.
     let flip = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
     let value = |key: i32| f32::from_bits(flip(key).cast_unsigned());
     let mut keys: Vec<i32> = values.into_iter().map(|value| flip(value.to_bits().cast_signed())).collect();

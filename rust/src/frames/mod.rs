@@ -144,7 +144,7 @@ fn measure<S: Simd>(simd: S, signal: &Signal) -> (Tables, Background) {
     (tables, background)
 }
 
-/// Puts zeros where passes 3 to 5 may write nothing. Clearing whole tables would add 3 % to dense speech.
+/// Puts zeros where passes 3 to 5 may write nothing. The rest is overwritten, so it needs no clearing.
 fn clear_silence(tables: &mut Tables) {
     use column::{CEPSTRAL_PEAK, OCTAVE, PITCH_HZ, VAD_BINARY, VAD_FUZZY, VOICING_PROB};
     let Tables { frames, steps } = tables;
